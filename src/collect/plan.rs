@@ -1,0 +1,24 @@
+//! Which server to audit, and how to reach it.
+
+use reqwest::header::HeaderMap;
+use url::Url;
+
+use crate::transport::{Launch, Limits};
+
+#[derive(Clone)]
+pub struct ServerPlan {
+    pub target: Target,
+    /// The user's headers. They go to the target's origin and nowhere else.
+    pub headers: HeaderMap,
+    pub limits: Limits,
+}
+
+#[derive(Clone)]
+pub enum Target {
+    Stdio(Launch),
+    Http {
+        url: Url,
+        /// Started before the audit and ended after it.
+        start: Option<Launch>,
+    },
+}

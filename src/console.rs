@@ -1,0 +1,63 @@
+//! Everything that goes to stderr while an audit runs. All of it is redacted and escaped.
+
+use std::io::Write;
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use indicatif::ProgressBar;
+
+use crate::text::Redactor;
+
+#[derive(Clone)]
+pub struct Console {
+    redactor: Redactor,
+    verbose: bool,
+    /// Draws only on a terminal.
+    spinner: ProgressBar,
+}
+
+impl Console {
+    pub fn new(redactor: Redactor, verbose: bool) -> Self {
+        Self { redactor, verbose, spinner: ProgressBar::new_spinner() }
+    }
+
+    pub fn redactor(&self) -> &Redactor {
+        &self.redactor
+    }
+
+    /// Says what the audit is waiting for, until the next call or [`Self::end_progress`].
+    pub fn progress(&self, activity: &str) {
+        if !self.spinner.is_hidden() {
+            self.spinner.set_message(self.redactor.text(activity).terminal());
+            self.spinner.enable_steady_tick(Duration::from_millis(100));
+        }
+    }
+
+    pub fn end_progress(&self) {
+        self.spinner.finish_and_clear();
+    }
+
+    pub fn warn(&self, text: &str) {
+        self.line("warning", AnsiColor::Yellow.on_default().bold(), text);
+    }
+
+    /// Shown with `--verbose`.
+    pub fn debug(&self, text: impl FnOnce() -> String) {
+        if self.verbose {
+            self.line("debug", Style::new().dimmed(), &text());
+        }
+    }
+
+    /// A line that the audited process wrote.
+    pub fn server_output(&self, text: &str) {
+        self.line("server", Style::new().dimmed(), text);
+    }
+
+    fn line(&self, label: &str, style: Style, text: &str) {
+        let text = self.redactor.text(text).shortened(2000).terminal();
+        // With stderr gone there is nowhere left to complain.
+        let _ = self
+            .spinner
+            .suspend(|| writeln!(anstream::stderr().lock(), "{style}{label}:{style:#} {text}"));
+    }
+}

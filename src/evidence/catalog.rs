@@ -1,0 +1,81 @@
+//! Which listing a catalog rule judges, and when it has nothing to judge.
+
+use super::{AuditKind, Evidence, Field, Listing, Skip, Subject};
+use crate::spec::ListKind;
+
+/// One list of the server, from the lifecycle that served it best.
+#[derive(Clone, Copy)]
+pub struct Catalog<'e> {
+    pub kind: ListKind,
+    /// Absent when the list was neither declared nor asked for.
+    pub listing: Option<&'e Listing>,
+    /// The session could not list the tools, so the stateless listing stands in.
+    pub recovered: bool,
+    partial_audit: bool,
+}
+
+impl Evidence {
+    pub fn catalog(&self, kind: ListKind) -> Catalog<'_> {
+        let own = self.main_conversation().ok().and_then(|main| main.listings.get(&kind));
+        let stand_in = own.and_then(|own| self.stand_in_for(kind, own));
+        Catalog {
+            kind,
+            listing: stand_in.or(own),
+            recovered: stand_in.is_some(),
+            partial_audit: self.is_partial(),
+        }
+    }
+
+    pub fn tools(&self) -> Catalog<'_> {
+        self.catalog(ListKind::Tools)
+    }
+
+    fn stand_in_for(&self, kind: ListKind, own: &Listing) -> Option<&Listing> {
+        if kind != ListKind::Tools || self.kind != AuditKind::Session || own.is_complete() {
+            return None;
+        }
+        let stateless = self.stateless.listings.get(&kind)?;
+        let is_better =
+            stateless.is_whole() || (own.pages.is_empty() && !stateless.pages.is_empty());
+        is_better.then_some(stateless)
+    }
+}
+
+impl<'e> Catalog<'e> {
+    /// Whatever items arrived, even from a listing that broke off.
+    pub fn seen(&self) -> Vec<Field<'e>> {
+        let items = self.listing.into_iter().flat_map(|listing| listing.items(self.kind));
+        items
+            .enumerate()
+            .map(|(index, raw)| Field::new(Subject::Item(self.kind, index), "", Some(raw)))
+            .collect()
+    }
+
+    /// The items. Skips if the list is undeclared, unreadable or empty.
+    pub fn items(&self) -> Result<Vec<Field<'e>>, Skip> {
+        let items = self.seen();
+        Skip::InsufficientData
+            .when(self.partial_audit || (items.is_empty() && self.is_incomplete()))?;
+        Skip::NotApplicable.when(items.is_empty())?;
+        Ok(items)
+    }
+
+    /// As [`Self::items`], for a rule that cannot judge a part of the list.
+    pub fn all_items(&self) -> Result<Vec<Field<'e>>, Skip> {
+        let items = self.items()?;
+        Skip::InsufficientData.when(self.is_incomplete())?;
+        Ok(items)
+    }
+
+    /// At least one page arrived, even an empty one.
+    pub fn is_usable(&self) -> bool {
+        self.listing.is_some_and(|listing| !listing.pages.is_empty())
+    }
+
+    /// The list was asked for, and more may exist than arrived.
+    pub fn is_incomplete(&self) -> bool {
+        self.listing.is_some_and(|listing| {
+            !if self.recovered { listing.is_whole() } else { listing.is_complete() }
+        })
+    }
+}

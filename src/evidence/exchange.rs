@@ -1,0 +1,149 @@
+//! One request's outcome, as it came off the wire.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub type Observation = Result<Reply, Failure>;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Reply {
+    /// Absent on stdio and on a legacy SSE channel.
+    pub status: Option<u16>,
+    /// The headers that matter to the protocol, by lower-case name.
+    pub headers: BTreeMap<String, String>,
+    pub body: Body,
+    /// The JSON-RPC id of the request, where it had one.
+    pub request_id: Option<Value>,
+    /// As in `1.3`.
+    pub tls_version: Option<String>,
+}
+
+/// For an event stream, the body is the event that answers the request.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Body {
+    #[default]
+    Empty,
+    Json(Value),
+    /// The start of a body that is not JSON.
+    Text(String),
+    /// Past a limit, compressed or broken off, with the cause.
+    Unreadable(String),
+    /// Left unread, because only the status and headers were wanted.
+    Unread,
+}
+
+/// No answer came. `detail` can quote the server.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FailureKind {
+    Timeout,
+    /// The process ended, or the stream closed.
+    Closed,
+    ConnectionRefused,
+    Tls,
+    Network,
+    RedirectRefused,
+    /// The address is one that the audit must not fetch.
+    Blocked,
+}
+
+impl FailureKind {
+    pub fn because(self, detail: impl Into<String>) -> Failure {
+        Failure { kind: self, detail: detail.into() }
+    }
+}
+
+impl Reply {
+    pub fn json(&self) -> Option<&Value> {
+        match &self.body {
+            Body::Json(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The JSON-RPC result, if it is an object.
+    pub fn result(&self) -> Option<&Value> {
+        self.json()?.get("result").filter(|result| result.is_object())
+    }
+
+    /// The JSON-RPC error, if it is an object.
+    pub fn error(&self) -> Option<&Value> {
+        self.json()?.get("error").filter(|error| error.is_object())
+    }
+
+    pub fn error_code(&self) -> Option<i64> {
+        self.error()?.get("code")?.as_i64()
+    }
+
+    pub fn error_message(&self) -> Option<&str> {
+        self.error()?.get("message")?.as_str()
+    }
+
+    /// An array in the result, such as `tools`.
+    pub fn result_array(&self, member: &str) -> Option<&Vec<Value>> {
+        self.result()?.get(member)?.as_array()
+    }
+
+    /// Whether this is a JSON-RPC response that carries its request's id.
+    pub fn echoes_id(&self) -> bool {
+        self.json().is_some_and(|message| {
+            message["jsonrpc"] == "2.0" && Some(&message["id"]) == self.request_id.as_ref()
+        })
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name).map(String::as_str)
+    }
+
+    /// The `Content-Type` in lower case, without parameters.
+    pub fn media_type(&self) -> Option<String> {
+        Some(self.header("content-type")?.split(';').next()?.trim().to_ascii_lowercase())
+    }
+
+    pub fn is_success(&self) -> bool {
+        matches!(self.status, None | Some(200..300))
+    }
+
+    pub fn is_gated(&self) -> bool {
+        matches!(self.status, Some(401 | 403))
+    }
+
+    pub fn is_redirect(&self) -> bool {
+        matches!(self.status, Some(301..=303 | 307 | 308))
+    }
+
+    /// Something in front of the handler turned the request away for now.
+    pub fn is_throttled(&self) -> bool {
+        matches!(self.status, Some(408 | 429 | 503))
+    }
+
+    pub fn is_unreadable(&self) -> bool {
+        matches!(self.body, Body::Unreadable(_))
+    }
+
+    /// The status and the kind of body, as in `HTTP 400 with error -32600`. Quotes no server text.
+    pub fn outline(&self) -> String {
+        let body = match (&self.body, self.error_code()) {
+            (_, Some(code)) => Some(format!("error {code}")),
+            (Body::Json(_), _) if self.result().is_some() => Some("a result".to_owned()),
+            (Body::Json(_), _) => Some("JSON that is no JSON-RPC response".to_owned()),
+            (Body::Text(_), _) => Some("a body that is not JSON".to_owned()),
+            (Body::Unreadable(cause), _) => Some(format!("an answer that {cause}")),
+            (Body::Empty | Body::Unread, _) => None,
+        };
+        match (self.status, body) {
+            (Some(status), Some(body)) => format!("HTTP {status} with {body}"),
+            (Some(status), None) => format!("HTTP {status}"),
+            (None, body) => body.unwrap_or_else(|| "an empty answer".to_owned()),
+        }
+    }
+}

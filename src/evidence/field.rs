@@ -1,0 +1,91 @@
+//! A lenient view of raw JSON that remembers where each value sits.
+
+use serde_json::Value;
+
+use crate::spec::ListKind;
+
+/// What a piece of evidence is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Subject {
+    Server,
+    Package,
+    /// An item by its position, which only the report turns into a lasting identity.
+    Item(ListKind, usize),
+}
+
+/// A place in a subject's JSON. It can be empty or of any type, so reading never fails.
+#[derive(Clone, Debug)]
+pub struct Field<'e> {
+    pub subject: Subject,
+    /// A JSON Pointer within the subject.
+    pub pointer: String,
+    raw: Option<&'e Value>,
+}
+
+impl<'e> Field<'e> {
+    pub fn new(subject: Subject, pointer: impl Into<String>, raw: Option<&'e Value>) -> Self {
+        Self { subject, pointer: pointer.into(), raw }
+    }
+
+    /// A member of an object.
+    pub fn field(&self, name: &str) -> Self {
+        self.child(name, self.raw.and_then(|raw| raw.get(name)))
+    }
+
+    /// The members of an object; none for anything else.
+    pub fn members(&self) -> Vec<(&'e str, Self)> {
+        let members = self.raw.and_then(Value::as_object).into_iter().flatten();
+        members.map(|(name, raw)| (name.as_str(), self.child(name, Some(raw)))).collect()
+    }
+
+    /// The elements of an array; none for anything else.
+    pub fn elements(&self) -> Vec<Self> {
+        let elements = self.raw.and_then(Value::as_array).into_iter().flatten();
+        elements.enumerate().map(|(index, raw)| self.child(&index.to_string(), Some(raw))).collect()
+    }
+
+    /// The value as sent, null included.
+    pub fn raw(&self) -> Option<&'e Value> {
+        self.raw
+    }
+
+    /// The value. A null optional member counts as absent.
+    pub fn value(&self) -> Option<&'e Value> {
+        self.raw.filter(|raw| !raw.is_null())
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.value().is_some()
+    }
+
+    pub fn is_object(&self) -> bool {
+        self.raw.is_some_and(Value::is_object)
+    }
+
+    pub fn text(&self) -> Option<&'e str> {
+        self.raw?.as_str()
+    }
+
+    pub fn boolean(&self) -> Option<bool> {
+        self.raw?.as_bool()
+    }
+
+    /// A string with more in it than white space.
+    pub fn has_text(&self) -> bool {
+        self.text().is_some_and(|text| !text.trim().is_empty())
+    }
+
+    fn child(&self, step: &str, raw: Option<&'e Value>) -> Self {
+        let mut pointer = String::with_capacity(self.pointer.len() + step.len() + 1);
+        pointer.push_str(&self.pointer);
+        pointer.push('/');
+        for character in step.chars() {
+            match character {
+                '~' => pointer.push_str("~0"),
+                '/' => pointer.push_str("~1"),
+                other => pointer.push(other),
+            }
+        }
+        Self { subject: self.subject, pointer, raw }
+    }
+}

@@ -1,0 +1,137 @@
+//! What an audit saw: raw JSON, immutable and serialisable, read through lenient views.
+
+mod authorization;
+mod catalog;
+mod exchange;
+mod field;
+mod lifecycle;
+mod listing;
+mod probe;
+#[cfg(test)]
+pub mod samples;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+pub use authorization::{Authorization, Challenge, Fetch};
+pub use catalog::Catalog;
+pub use exchange::{Body, Failure, FailureKind, Observation, Reply};
+pub use field::{Field, Subject};
+pub use listing::{Listing, ListingEnd};
+pub use probe::Probe;
+
+use crate::spec::ListKind;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Evidence {
+    pub kind: AuditKind,
+    /// The target as typed, for a server that is reached over HTTP.
+    pub url: Option<Url>,
+    /// Unknown in a partial audit.
+    pub transport: Option<Transport>,
+    /// An Authorization header was configured, whether or not it was accepted.
+    pub authenticated: bool,
+    /// The legacy lifecycle. Its greeting is the answer to `initialize`.
+    pub session: Conversation,
+    /// The stateless lifecycle. Its greeting is the answer to `server/discover`.
+    pub stateless: Conversation,
+    /// The stateless lifecycle again, on another connection.
+    pub second_connection: Conversation,
+    pub probes: BTreeMap<Probe, Observation>,
+    pub authorization: Authorization,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AuditKind {
+    /// The `initialize` handshake succeeded.
+    Session,
+    ModernOnly,
+    /// The server wants a credential that the audit does not have.
+    Partial {
+        reason: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Transport {
+    Stdio,
+    StreamableHttp,
+    Sse,
+}
+
+impl Transport {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Stdio => "stdio",
+            Self::StreamableHttp => "streamable-http",
+            Self::Sse => "sse",
+        }
+    }
+}
+
+/// What one lifecycle showed on one connection. Whatever is absent was never asked for.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Conversation {
+    pub greeting: Option<Observation>,
+    pub listings: BTreeMap<ListKind, Listing>,
+    /// The answers to a cursor that the server never issued.
+    pub invalid_cursors: BTreeMap<ListKind, Observation>,
+}
+
+/// Why a rule gives no verdict. A skipped rule stands outside the score.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Skip {
+    NotApplicable,
+    InsufficientData,
+    RequiresModernSupport,
+    DisabledByConfig,
+    /// The rule itself panicked.
+    RuleError,
+}
+
+impl Skip {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::NotApplicable => "not-applicable",
+            Self::InsufficientData => "insufficient-data",
+            Self::RequiresModernSupport => "requires-modern-support",
+            Self::DisabledByConfig => "disabled-by-config",
+            Self::RuleError => "rule-error",
+        }
+    }
+
+    /// Skips for this reason when `condition` holds.
+    pub fn when(self, condition: bool) -> Result<(), Self> {
+        if condition { Err(self) } else { Ok(()) }
+    }
+}
+
+impl Evidence {
+    pub fn new(kind: AuditKind, url: Option<Url>, transport: Option<Transport>) -> Self {
+        Self {
+            kind,
+            url,
+            transport,
+            authenticated: false,
+            session: Conversation::default(),
+            stateless: Conversation::default(),
+            second_connection: Conversation::default(),
+            probes: BTreeMap::new(),
+            authorization: Authorization::default(),
+        }
+    }
+
+    pub fn is_partial(&self) -> bool {
+        matches!(self.kind, AuditKind::Partial { .. })
+    }
+
+    /// The target's URL. Rules about HTTP do not apply without one.
+    pub fn http_url(&self) -> Result<&Url, Skip> {
+        self.url.as_ref().ok_or(Skip::NotApplicable)
+    }
+}

@@ -1,0 +1,79 @@
+//! The requests that test one behaviour each, and the skips that all their rules share.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Conversation, Evidence, Observation, Reply, Skip};
+use crate::spec::ListKind;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Probe {
+    /// The first page of a declared list, without a session. The next four vary this request.
+    StatelessRequest,
+    MetaWithoutCapabilities,
+    UnsupportedVersion,
+    MethodHeaderMismatch,
+    SpuriousSessionId,
+    UnknownResource,
+    UnknownPrompt,
+    RemovedMethod,
+    UnknownMethod,
+    MissingVersionHeader,
+    MissingMethodHeader,
+    ResourceNameMismatch,
+    PromptNameMismatch,
+    StatelessGet,
+    /// A list request without any of the user's headers.
+    Anonymous,
+    /// The control for header checks on a server that does not serve `server/discover`.
+    InitializeControl,
+    ForeignOrigin,
+    /// The control for broken bodies inside a session.
+    SessionPing,
+    MalformedJson,
+}
+
+impl Conversation {
+    /// The list that stateless probes ask for: a server owes only what it declares.
+    /// None stands for `server/discover`.
+    pub fn probed_list(&self) -> Option<ListKind> {
+        if self.supported_versions().is_none() || self.capabilities().is_none() {
+            return Some(ListKind::Tools);
+        }
+        ListKind::ALL.into_iter().find(|kind| self.declares(*kind))
+    }
+
+    /// The array that a served stateless probe has in its result.
+    pub fn probed_member(&self) -> &'static str {
+        self.probed_list().map_or("supportedVersions", ListKind::member)
+    }
+}
+
+impl Evidence {
+    /// A probe's answer, whatever it is.
+    pub fn answer(&self, probe: Probe) -> Option<&Reply> {
+        self.probes.get(&probe)?.as_ref().ok()
+    }
+
+    /// A probe's answer, if the handler under test gave it.
+    pub fn reply(&self, probe: Probe) -> Result<&Reply, Skip> {
+        self.handled(self.probes.get(&probe))
+    }
+
+    /// Skips what was never sent, what got no readable answer, and what was turned away early.
+    pub fn handled<'e>(&self, observation: Option<&'e Observation>) -> Result<&'e Reply, Skip> {
+        let observation = observation.ok_or(Skip::NotApplicable)?;
+        let reply = observation.as_ref().map_err(|_| Skip::InsufficientData)?;
+        let turned_away = reply.is_throttled()
+            || reply.status == Some(401)
+            || (self.is_partial() && reply.is_denied());
+        Skip::InsufficientData.when(turned_away || reply.is_unreadable())?;
+        Ok(reply)
+    }
+
+    /// The answer to [`Probe::StatelessRequest`], if it was served.
+    pub fn stateless_page(&self) -> Option<&Reply> {
+        let reply = self.answer(Probe::StatelessRequest)?;
+        reply.result_array(self.stateless.probed_member()).and(Some(reply))
+    }
+}

@@ -1,0 +1,111 @@
+//! Evidence for tests, made without a server.
+
+use serde_json::{Value, json};
+
+use super::*;
+use crate::spec::Revision;
+
+impl Reply {
+    pub fn with_result(result: Value) -> Self {
+        Self::with_message(json!({"jsonrpc": "2.0", "id": 1, "result": result}))
+    }
+
+    pub fn with_error(code: i64) -> Self {
+        Self::with_message(
+            json!({"jsonrpc": "2.0", "id": 1, "error": {"code": code, "message": "No"}}),
+        )
+    }
+
+    pub fn with_message(message: Value) -> Self {
+        Self { body: Body::Json(message), request_id: Some(json!(1)), ..Self::default() }
+    }
+
+    pub fn over_http(self, status: u16) -> Self {
+        Self { status: Some(status), ..self }
+    }
+
+    pub fn and_header(mut self, name: &str, value: &str) -> Self {
+        self.headers.insert(name.to_owned(), value.to_owned());
+        self
+    }
+}
+
+impl Evidence {
+    /// A stdio server that speaks `revision` alone and declares nothing.
+    pub fn speaking(revision: Revision) -> Self {
+        let info = json!({"name": "sample", "version": "1.0.0"});
+        let (kind, greeting) = if revision == Revision::MODERN {
+            (AuditKind::ModernOnly, json!({"supportedVersions": [revision.as_str()]}))
+        } else {
+            (AuditKind::Session, json!({"protocolVersion": revision.as_str()}))
+        };
+        let mut evidence = Self::new(kind, None, Some(Transport::Stdio));
+        evidence.main_mut().greeting = Some(Ok(Reply::with_result(greeting)));
+        evidence.with_greeting("capabilities", json!({})).with_greeting("serverInfo", info)
+    }
+
+    pub fn legacy() -> Self {
+        Self::speaking(Revision::LAST_LEGACY)
+    }
+
+    pub fn modern() -> Self {
+        Self::speaking(Revision::MODERN)
+    }
+
+    /// A server behind a 401.
+    pub fn partial() -> Self {
+        let url = Url::parse("https://example.com/mcp").ok();
+        Self::new(AuditKind::Partial { reason: "HTTP 401".to_owned() }, url, None)
+    }
+
+    pub fn at_url(self, url: &str) -> Self {
+        Self { url: Url::parse(url).ok(), transport: Some(Transport::StreamableHttp), ..self }
+    }
+
+    /// Sets a member of the `initialize` or `server/discover` result.
+    pub fn with_greeting(mut self, member: &str, value: Value) -> Self {
+        self.greeting_mut()[member] = value;
+        self
+    }
+
+    /// Declares a list and serves `items` as its only page.
+    pub fn with_items(self, kind: ListKind, items: Value) -> Self {
+        let pages = vec![json!({kind.member(): items, "resultType": "complete"})];
+        self.with_listing(kind, Listing { pages, end: ListingEnd::LastPage })
+    }
+
+    pub fn with_tools(self, tools: Value) -> Self {
+        self.with_items(ListKind::Tools, tools)
+    }
+
+    /// Declares a list whose walk fails after `pages`, each an array of items.
+    pub fn with_broken_listing(self, kind: ListKind, pages: &[Value]) -> Self {
+        let pages = pages.iter().map(|items| json!({kind.member(): items})).collect();
+        self.with_listing(
+            kind,
+            Listing { pages, end: ListingEnd::NoPage(Reply::with_error(-32603)) },
+        )
+    }
+
+    pub fn with_listing(mut self, kind: ListKind, listing: Listing) -> Self {
+        self.greeting_mut()["capabilities"][kind.capability()] = json!({});
+        self.main_mut().listings.insert(kind, listing);
+        self
+    }
+
+    pub fn with_probe(mut self, probe: Probe, reply: Reply) -> Self {
+        self.probes.insert(probe, Ok(reply));
+        self
+    }
+
+    fn main_mut(&mut self) -> &mut Conversation {
+        if self.kind == AuditKind::Session { &mut self.session } else { &mut self.stateless }
+    }
+
+    fn greeting_mut(&mut self) -> &mut Value {
+        match &mut self.main_mut().greeting {
+            Some(Ok(Reply { body: Body::Json(message), .. })) => &mut message["result"],
+            _ => panic!("this sample has no greeting"),
+        }
+    }
+}

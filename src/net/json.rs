@@ -1,0 +1,99 @@
+//! Turns a stranger's bytes into JSON, within limits of depth and memory.
+
+use std::borrow::Cow;
+
+use crate::evidence::Body;
+
+/// A report nests an item a few levels deeper, and has to stay under serde_json's limit of 128.
+const DEEPEST_NESTING: usize = 120;
+/// Bytes alone do not bound memory: `[1,1,…]` takes forty times its size once parsed.
+pub const MOST_VALUES: usize = 1_000_000;
+const LONGEST_KEPT_TEXT: usize = 16 * 1024;
+
+pub fn decode(bytes: &[u8]) -> Body {
+    let text = String::from_utf8_lossy(bytes);
+    let content = text.trim_start_matches('\u{feff}').trim();
+    if content.is_empty() {
+        return Body::Empty;
+    }
+    if let Some(excess) = content.starts_with(['{', '[']).then(|| excess(content)).flatten() {
+        return Body::Unreadable(excess);
+    }
+    serde_json::from_str(content)
+        .or_else(|_| serde_json::from_str(&without_lone_surrogates(content)))
+        .map_or_else(
+            |_| Body::Text(text[..text.floor_char_boundary(LONGEST_KEPT_TEXT)].to_owned()),
+            Body::Json,
+        )
+}
+
+pub fn too_large(most_bytes: usize) -> Body {
+    Body::Unreadable(format!("is larger than {} MiB", most_bytes >> 20))
+}
+
+/// Which limit the text is past, found without parsing it.
+fn excess(text: &str) -> Option<String> {
+    let (mut depth, mut values, mut in_string, mut escaped) = (0_usize, 0, false, false);
+    for byte in text.bytes() {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' if in_string => escaped = true,
+            b'"' => in_string = !in_string,
+            _ if in_string => {}
+            b'{' | b'[' if depth == DEEPEST_NESTING => {
+                return Some(format!("is nested more than {DEEPEST_NESTING} levels deep"));
+            }
+            b'{' | b'[' => (depth, values) = (depth + 1, values + 1),
+            b'}' | b']' => depth = depth.saturating_sub(1),
+            b',' => values += 1,
+            _ => {}
+        }
+    }
+    (values > MOST_VALUES).then(|| format!("holds more than {MOST_VALUES} JSON values"))
+}
+
+/// JavaScript emits half a surrogate pair when it cuts an emoji. Clients accept that; serde does not.
+fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
+    let unit_at =
+        |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let mut mended = Cow::Borrowed(text);
+    let mut at = 0;
+    while let Some(offset) = text.as_bytes().iter().skip(at).position(|byte| *byte == b'\\') {
+        at += offset;
+        at += match (unit_at(at), unit_at(at + 6)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 12,
+            (Some(0xd800..0xe000), _) => {
+                mended.to_mut().replace_range(at..at + 6, "\\ufffd");
+                6
+            }
+            _ => 2,
+        };
+    }
+    mended
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn text_that_clients_accept_is_read() {
+        let cut_emoji = br#"["\ud83d \\ud83d \ud83d\ude00"]"#;
+        assert_eq!(decode(cut_emoji), Body::Json(json!(["\u{fffd} \\ud83d 😀"])));
+        assert_eq!(decode(b"\xef\xbb\xbf[\"\xff\"]"), Body::Json(json!(["\u{fffd}"])));
+        assert_eq!(decode(b" \r\n"), Body::Empty);
+        assert_eq!(decode(b"[info] up"), Body::Text("[info] up".to_owned()));
+    }
+
+    #[test]
+    fn depth_and_breadth_are_bounded() {
+        let nested = |depth: usize| decode(("[".repeat(depth) + &"]".repeat(depth)).as_bytes());
+        assert!(matches!(nested(DEEPEST_NESTING), Body::Json(_)));
+        assert!(matches!(nested(DEEPEST_NESTING + 1), Body::Unreadable(_)));
+        let broad = format!("[{}1]", "1,".repeat(MOST_VALUES));
+        assert!(matches!(decode(broad.as_bytes()), Body::Unreadable(_)));
+        assert!(matches!(decode(format!("[\"{}\"]", "[".repeat(500)).as_bytes()), Body::Json(_)));
+    }
+}

@@ -1,0 +1,11 @@
+//! The one HTTP client: TLS, proxies, redirects, caps, and which address may get which request.
+
+pub mod address;
+mod body;
+mod client;
+pub mod json;
+mod redirect;
+
+pub use body::{head_of, read_body};
+pub use client::{Client, Request, client_builder, failure_of, within};
+pub use redirect::Redirects;

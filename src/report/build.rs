@@ -1,0 +1,158 @@
+//! Judges evidence and assembles the report. This is where server text is redacted.
+
+use serde_json::json;
+
+use super::finding::findings_of;
+use super::identity::Identities;
+use super::{
+    ListingError, ListingOutcome, Readiness, Report, RuleResult, SCHEMA_VERSION, Score, ServerInfo,
+    SkippedRule, SpecFacts, Summary, Surface,
+};
+use crate::evidence::{AuditKind, Catalog, Evidence, FailureKind, ListingEnd};
+use crate::rules::{self, Group, Judgement, Policy};
+use crate::spec::{Era, ListKind, Revision};
+use crate::text::{Redactor, Untrusted};
+
+impl Report {
+    /// The caller adds what is not evidence: `target`, `generated_at` and `config`.
+    pub fn of_server(evidence: &Evidence, policy: &Policy, redactor: &Redactor) -> Self {
+        let server_info = evidence.server_info().ok().filter(|info| info.is_object()).map(|info| {
+            let member = |name| info.field(name).text().map(|text| redactor.text(text));
+            ServerInfo { name: member("name"), version: member("version") }
+        });
+        let surface = Surface::of(evidence, redactor);
+        let mut identities =
+            Identities::of_whole(server_info.as_ref().and_then(|info| info.name.clone()));
+        if let Some(surface) = &surface {
+            identities = identities.with_items(surface);
+        }
+        let counts_readiness =
+            !evidence.is_partial() && evidence.era().is_some_and(Era::is_stateless);
+        let judgements = rules::judge_server(evidence, policy);
+        let scored = Self::scored(&judgements, counts_readiness, &identities, redactor);
+
+        let catalogs = ListKind::ALL.map(|kind| evidence.catalog(kind));
+        let mut incomplete: Vec<ListKind> =
+            catalogs.iter().filter(|c| c.is_incomplete()).map(|c| c.kind).collect();
+        incomplete.sort_by_key(|kind| kind.as_str());
+        let recovered = catalogs.iter().filter(|catalog| catalog.recovered);
+        Self {
+            transport: evidence.transport,
+            authenticated: evidence.authenticated,
+            partial: evidence.is_partial(),
+            partial_reason: match &evidence.kind {
+                AuditKind::Partial { reason } => Some(redactor.text(reason)),
+                _ => None,
+            },
+            incomplete_listings: incomplete,
+            listing_errors: catalogs
+                .iter()
+                .filter_map(|catalog| {
+                    Some((catalog.kind, listing_error(evidence, catalog, redactor)?))
+                })
+                .collect(),
+            server_info,
+            spec: SpecFacts {
+                negotiated_version: evidence
+                    .negotiated_revision()
+                    .map(|revision| redactor.text(revision)),
+                session_protocol_version: evidence
+                    .session_revision()
+                    .map(|revision| redactor.text(revision)),
+                era: evidence.era(),
+                catalog_versions: recovered
+                    .map(|catalog| (catalog.kind, modern_revision()))
+                    .collect(),
+                ..scored.spec
+            },
+            ruleset: Some(policy.ruleset),
+            surface: surface.map(Surface::sorted),
+            ..scored
+        }
+    }
+
+    /// The part that a server's report and a package's share.
+    pub(super) fn scored(
+        judgements: &[Judgement],
+        counts_readiness: bool,
+        identities: &Identities,
+        redactor: &Redactor,
+    ) -> Self {
+        let (mut results, mut skipped_rules) = (Vec::new(), Vec::new());
+        let mut readiness = Readiness { counted_in_main: counts_readiness, ..Readiness::default() };
+        for judgement in judgements {
+            let is_readiness = judgement.rule.group == Group::Readiness;
+            readiness.total += usize::from(is_readiness);
+            match &judgement.outcome {
+                Ok(verdict) if is_readiness => {
+                    readiness.results.push(RuleResult::new(judgement, verdict, redactor))
+                }
+                Ok(verdict) => results.push(RuleResult::new(judgement, verdict, redactor)),
+                Err(reason) => skipped_rules.push(SkippedRule::new(&judgement.rule, *reason)),
+            }
+        }
+        Score { earned: readiness.score, possible: readiness.max_score } =
+            Score::of(&readiness.results);
+        readiness.assessed = readiness.results.len();
+        readiness.skipped = readiness.total - readiness.assessed;
+
+        let mut report = Self {
+            schema_version: SCHEMA_VERSION,
+            mcpscore_version: env!("CARGO_PKG_VERSION").into(),
+            summary: Summary::of(&results, skipped_rules.len() - readiness.skipped),
+            results,
+            skipped_rules,
+            spec: SpecFacts {
+                latest_version: modern_revision(),
+                readiness_target: modern_revision(),
+                ..SpecFacts::default()
+            },
+            readiness,
+            findings: Some(
+                judgements
+                    .iter()
+                    .flat_map(|judgement| findings_of(judgement, identities, redactor))
+                    .collect(),
+            ),
+            ..Self::default()
+        };
+        Score { earned: report.score, possible: report.max_score } =
+            Score::of(report.counted_results());
+        report
+    }
+}
+
+fn modern_revision() -> Untrusted {
+    Revision::MODERN.as_str().into()
+}
+
+/// What went wrong on the main lifecycle, even where another listing stands in.
+fn listing_error(
+    evidence: &Evidence,
+    catalog: &Catalog,
+    redactor: &Redactor,
+) -> Option<ListingError> {
+    let listing = evidence.main_conversation().ok()?.listings.get(&catalog.kind)?;
+    let (outcome, error_code) = match &listing.end {
+        ListingEnd::LastPage | ListingEnd::CursorRepeated | ListingEnd::LimitReached => {
+            return None;
+        }
+        ListingEnd::NoPage(reply) if reply.error().is_some() => {
+            (ListingOutcome::RpcError, reply.error_code())
+        }
+        ListingEnd::NoPage(reply) if reply.is_success() => (ListingOutcome::InvalidResponse, None),
+        ListingEnd::CursorNotAString => (ListingOutcome::InvalidResponse, None),
+        ListingEnd::Unanswered(failure) if failure.kind == FailureKind::Timeout => {
+            (ListingOutcome::Timeout, None)
+        }
+        ListingEnd::NoPage(_) | ListingEnd::Unanswered(_) => {
+            (ListingOutcome::CollectionError, None)
+        }
+    };
+    let issues = (outcome == ListingOutcome::InvalidResponse).then(|| {
+        let path = format!("/{}", catalog.kind.member());
+        redactor.json(&json!([{"entity_kind": "response", "path": path, "reason": "invalid_response", "expected": "a page of the list"}]))
+    });
+    let message = Some(redactor.text(&listing.end.describe()));
+    Some(ListingError { outcome, page_index: listing.pages.len(), error_code, issues, message })
+}

@@ -1,0 +1,122 @@
+//! A fault with an identity that lasts from one audit to the next.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use serde::{Deserialize, Serialize};
+
+use super::RuleId;
+use super::identity::Identities;
+use crate::evidence::Subject;
+use crate::rules::{Fault, Judgement, Severity};
+use crate::spec::ListKind;
+use crate::text::{Redactor, Untrusted};
+
+pub(super) const LONGEST_MESSAGE: usize = 500;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub rule_id: RuleId,
+    pub severity: Severity,
+    pub subject: FindingSubject,
+    /// A JSON Pointer within the subject.
+    pub pointer: Untrusted,
+    pub message: Untrusted,
+    /// A digest of rule id, subject and pointer; never of wording or list position.
+    pub fingerprint: Untrusted,
+    pub location: Option<Location>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct FindingSubject {
+    pub kind: SubjectKind,
+    /// Null for a subject that has no name.
+    pub name: Option<Untrusted>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SubjectKind {
+    Server,
+    Package,
+    Tool,
+    Prompt,
+    Resource,
+    ResourceTemplate,
+}
+
+/// Lines of source, counted from 1, in a path relative to the source root.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Location {
+    pub path: Untrusted,
+    pub line: u32,
+    pub end_line: u32,
+}
+
+impl SubjectKind {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Server => "server",
+            Self::Package => "package",
+            Self::Tool => "tool",
+            Self::Prompt => "prompt",
+            Self::Resource => "resource",
+            Self::ResourceTemplate => "resource_template",
+        }
+    }
+}
+
+impl From<ListKind> for SubjectKind {
+    fn from(kind: ListKind) -> Self {
+        match kind {
+            ListKind::Tools => Self::Tool,
+            ListKind::Prompts => Self::Prompt,
+            ListKind::Resources => Self::Resource,
+            ListKind::ResourceTemplates => Self::ResourceTemplate,
+        }
+    }
+}
+
+impl From<Subject> for SubjectKind {
+    fn from(subject: Subject) -> Self {
+        match subject {
+            Subject::Server => Self::Server,
+            Subject::Package => Self::Package,
+            Subject::Item(kind, _) => kind.into(),
+        }
+    }
+}
+
+/// The findings of one rule, in an order that no reordering of the catalog changes.
+pub(super) fn findings_of(
+    judgement: &Judgement,
+    identities: &Identities,
+    redactor: &Redactor,
+) -> Vec<Finding> {
+    let mut by_identity: HashMap<String, (&Fault, Vec<&str>)> = HashMap::new();
+    for fault in judgement.outcome.iter().flat_map(|verdict| &verdict.faults) {
+        let place = identities.place(fault.subject, redactor.text(&fault.pointer).unescaped());
+        match by_identity.entry(place) {
+            Entry::Vacant(first) => drop(first.insert((fault, vec![&fault.found]))),
+            Entry::Occupied(mut known) => known.get_mut().1.push(&fault.found),
+        }
+    }
+    let finding = |(place, (fault, mut found)): (String, (&Fault, Vec<&str>))| {
+        found.dedup();
+        let message = fault.clone().found(found.join(" and ")).message();
+        Finding {
+            rule_id: judgement.rule.id.into(),
+            severity: judgement.severity,
+            subject: identities.subject(fault.subject),
+            pointer: redactor.text(&fault.pointer),
+            message: redactor.text(&message).shortened(LONGEST_MESSAGE),
+            fingerprint: Untrusted::digest(&format!("{}\n{place}", judgement.rule.id)),
+            location: None,
+        }
+    };
+    let mut findings: Vec<Finding> = by_identity.into_iter().map(finding).collect();
+    findings.sort_by(|a, b| {
+        (&a.subject, &a.pointer, &a.fingerprint).cmp(&(&b.subject, &b.pointer, &b.fingerprint))
+    });
+    findings
+}

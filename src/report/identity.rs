@@ -1,0 +1,107 @@
+//! Names for subjects and places that do not depend on list positions.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::{FindingSubject, SubjectKind, Surface, SurfaceItem};
+use crate::evidence::Subject;
+use crate::spec::ListKind;
+use crate::text::{Untrusted, digest_json};
+
+#[derive(Default)]
+pub(super) struct Identities<'s> {
+    /// The name of the server or package. It is shown, but a rename makes no finding new.
+    whole_name: Option<Untrusted>,
+    items: HashMap<Subject, (&'s SurfaceItem, String)>,
+}
+
+impl<'s> Identities<'s> {
+    pub fn of_whole(name: Option<Untrusted>) -> Self {
+        Self { whole_name: name, ..Self::default() }
+    }
+
+    /// `surface` has to be in the order in which the server listed it.
+    pub fn with_items(mut self, surface: &'s Surface) -> Self {
+        for kind in ListKind::ALL {
+            let items = surface.items(kind);
+            let keyed = items.iter().zip(item_keys(kind, items)).enumerate();
+            self.items.extend(keyed.map(|(index, entry)| (Subject::Item(kind, index), entry)));
+        }
+        self
+    }
+
+    pub fn subject(&self, subject: Subject) -> FindingSubject {
+        let name = self.items.get(&subject).map_or(&self.whole_name, |(item, _)| &item.name);
+        FindingSubject { kind: subject.into(), name: name.clone() }
+    }
+
+    /// Equal for the same place of the same subject in any two audits.
+    pub fn place(&self, subject: Subject, pointer: &str) -> String {
+        let kind = SubjectKind::from(subject).as_str();
+        match self.items.get(&subject) {
+            Some((item, key)) => format!(
+                "{kind}\n{key}\n{}",
+                without_positions(item.definition.unescaped(), pointer)
+            ),
+            None => format!("{kind}\n\n{pointer}"),
+        }
+    }
+}
+
+/// An item is known by its name. One with no name, or a repeated one, is told apart by its URI,
+/// else by its content, and an exact copy by its count.
+fn item_keys(kind: ListKind, items: &[SurfaceItem]) -> Vec<String> {
+    let name_of = |item: &SurfaceItem| Value::from(item.name.as_ref().map(Untrusted::unescaped));
+    let mut keys: Vec<String> = items.iter().map(|item| name_of(item).to_string()).collect();
+    let unnamed = Value::Null.to_string();
+    let refinements: [&dyn Fn(&SurfaceItem) -> String; 2] =
+        [&|item| item.definition.unescaped()[kind.key()].to_string(), &|item| {
+            item.digest.unescaped().to_owned()
+        }];
+    for refine in refinements {
+        let mut counts: HashMap<String, usize> = HashMap::new();
+        keys.iter().for_each(|key| *counts.entry(key.clone()).or_default() += 1);
+        for (key, item) in keys.iter_mut().zip(items) {
+            if counts[key] > 1 || key.starts_with(&unnamed) {
+                *key = format!("{key} {}", refine(item));
+            }
+        }
+    }
+    let mut copies: HashMap<String, usize> = HashMap::new();
+    for key in &mut keys {
+        let earlier = copies.entry(key.clone()).and_modify(|count| *count += 1).or_default();
+        if *earlier > 0 {
+            *key = format!("{key} {earlier}");
+        }
+    }
+    keys
+}
+
+/// Replaces each array index in a pointer by the element's name, else by a digest of it.
+fn without_positions(root: &Value, pointer: &str) -> String {
+    let mut current = Some(root);
+    let mut lasting = String::new();
+    for step in pointer.split('/').skip(1) {
+        let siblings = current.and_then(Value::as_array);
+        current = current.and_then(|value| value.pointer(&format!("/{step}")));
+        lasting.push('/');
+        match siblings.zip(current) {
+            Some((siblings, element)) => lasting.push_str(&element_key(siblings, element)),
+            None => lasting.push_str(step),
+        }
+    }
+    lasting
+}
+
+fn element_key(siblings: &[Value], element: &Value) -> String {
+    // Looking for a twin costs a pass over the array, so only short ones are searched.
+    const LONGEST_SEARCHED: usize = 256;
+    let name = &element["name"];
+    let is_unique = || siblings.iter().filter(|sibling| sibling["name"] == *name).count() == 1;
+    if name.is_string() && siblings.len() <= LONGEST_SEARCHED && is_unique() {
+        name.to_string()
+    } else {
+        digest_json(element)
+    }
+}

@@ -1,0 +1,15 @@
+//! The report: verdicts turned into scores, findings with an identity, and the server's surface.
+
+mod build;
+mod finding;
+mod identity;
+mod model;
+mod results;
+mod score;
+mod surface;
+
+pub use finding::{Finding, FindingSubject, SubjectKind};
+pub use model::*;
+pub use results::{RuleId, RuleResult, SkippedRule};
+pub use score::{Score, Summary};
+pub use surface::{Surface, SurfaceItem};

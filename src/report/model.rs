@@ -1,0 +1,151 @@
+//! The JSON document. Its keys are a contract, and the Python mcpscore's reports read into it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Finding, RuleId, RuleResult, Score, SkippedRule, Summary, Surface};
+use crate::evidence::Transport;
+use crate::rules::{RuleSet, Severity};
+use crate::spec::{Era, ListKind};
+use crate::text::{Untrusted, UntrustedJson};
+
+pub const SCHEMA_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Report {
+    pub schema_version: u32,
+    pub mcpscore_version: Untrusted,
+    /// Absent in a baseline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub generated_at: Option<Untrusted>,
+    pub target: Untrusted,
+    pub transport: Option<Transport>,
+    pub score: u32,
+    pub max_score: u32,
+    #[serde(default)]
+    pub authenticated: bool,
+    #[serde(default)]
+    pub partial: bool,
+    pub partial_reason: Option<Untrusted>,
+    #[serde(default)]
+    pub incomplete_listings: Vec<ListKind>,
+    #[serde(default)]
+    pub listing_errors: BTreeMap<ListKind, ListingError>,
+    pub server_info: Option<ServerInfo>,
+    pub package: Option<UntrustedJson>,
+    pub skills: Option<UntrustedJson>,
+    pub summary: Summary,
+    pub results: Vec<RuleResult>,
+    pub skipped_rules: Vec<SkippedRule>,
+    pub spec: SpecFacts,
+    pub readiness: Readiness,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config: Option<ConfigFacts>,
+    /// Absent in a report of the Python mcpscore, as are all the keys below.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ruleset: Option<RuleSet>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub findings: Option<Vec<Finding>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub surface: Option<Surface>,
+    /// The package's report, when a server was audited too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub package_audit: Option<Box<Report>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ServerInfo {
+    pub name: Option<Untrusted>,
+    pub version: Option<Untrusted>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListingError {
+    pub outcome: ListingOutcome,
+    pub page_index: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_code: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub issues: Option<UntrustedJson>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<Untrusted>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ListingOutcome {
+    RpcError,
+    InvalidResponse,
+    Timeout,
+    CollectionError,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SpecFacts {
+    pub negotiated_version: Option<Untrusted>,
+    pub session_protocol_version: Option<Untrusted>,
+    pub latest_version: Untrusted,
+    pub readiness_target: Untrusted,
+    pub era: Option<Era>,
+    /// The revision of each listing that was recovered statelessly.
+    #[serde(default)]
+    pub catalog_versions: BTreeMap<ListKind, Untrusted>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Readiness {
+    pub score: u32,
+    pub max_score: u32,
+    pub counted_in_main: bool,
+    pub results: Vec<RuleResult>,
+    pub assessed: usize,
+    pub skipped: usize,
+    pub total: usize,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ConfigFacts {
+    pub source: Untrusted,
+    pub sha256: Untrusted,
+    pub disabled: Vec<RuleId>,
+    pub reranked: BTreeMap<RuleId, Reranking>,
+    pub unknown: Vec<Untrusted>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gate: Option<SeverityGate>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reranking {
+    pub from: Severity,
+    pub to: Severity,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SeverityGate {
+    pub fail_on: Severity,
+    pub failed: Vec<RuleId>,
+}
+
+impl Report {
+    pub fn main_score(&self) -> Score {
+        Score { earned: self.score, possible: self.max_score }
+    }
+
+    pub fn readiness_score(&self) -> Score {
+        Score { earned: self.readiness.score, possible: self.readiness.max_score }
+    }
+
+    /// Every rule that ran, readiness included.
+    pub fn all_results(&self) -> impl Iterator<Item = &RuleResult> {
+        self.results.iter().chain(&self.readiness.results)
+    }
+
+    /// The results that make up the main score.
+    pub fn counted_results(&self) -> impl Iterator<Item = &RuleResult> {
+        let readiness = self.readiness.results.iter().filter(|_| self.readiness.counted_in_main);
+        self.results.iter().chain(readiness)
+    }
+}

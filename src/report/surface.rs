@@ -1,0 +1,84 @@
+//! What a server offers its clients, redacted, for later audits to compare with.
+
+use serde::{Deserialize, Serialize};
+
+use crate::evidence::{Evidence, Field};
+use crate::spec::ListKind;
+use crate::text::{Redactor, Untrusted, UntrustedJson};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Surface {
+    /// Every revision that the server was seen to offer, sorted.
+    pub revisions: Vec<Untrusted>,
+    pub capabilities: UntrustedJson,
+    pub instructions: Option<Untrusted>,
+    pub tools: Vec<SurfaceItem>,
+    pub resources: Vec<SurfaceItem>,
+    pub resource_templates: Vec<SurfaceItem>,
+    pub prompts: Vec<SurfaceItem>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SurfaceItem {
+    pub name: Option<Untrusted>,
+    /// SHA-256 of the definition, with its keys sorted.
+    pub digest: Untrusted,
+    pub definition: UntrustedJson,
+}
+
+impl Surface {
+    /// Items are in the order in which the server listed them. A partial audit sees no surface.
+    pub(super) fn of(evidence: &Evidence, redactor: &Redactor) -> Option<Self> {
+        let greeting = evidence.greeting().ok()?;
+        let redacted = |field: &Field| {
+            field.raw().map(|raw| redactor.json(raw).with_sorted_keys()).unwrap_or_default()
+        };
+        let items = |kind| {
+            let item = |field: &Field| {
+                let definition = redacted(field);
+                SurfaceItem {
+                    name: definition.text_at("/name"),
+                    digest: definition.digest(),
+                    definition,
+                }
+            };
+            evidence.catalog(kind).seen().iter().map(item).collect()
+        };
+        let discovered = evidence.stateless.supported_versions().into_iter().flatten();
+        let offered = discovered
+            .filter_map(|revision| revision.as_str())
+            .chain(evidence.negotiated_revision());
+        let mut revisions: Vec<Untrusted> =
+            offered.map(|revision| redactor.text(revision)).collect();
+        revisions.sort();
+        revisions.dedup();
+        Some(Self {
+            revisions,
+            capabilities: redacted(&greeting.field("capabilities")),
+            instructions: greeting.field("instructions").text().map(|text| redactor.text(text)),
+            tools: items(ListKind::Tools),
+            resources: items(ListKind::Resources),
+            resource_templates: items(ListKind::ResourceTemplates),
+            prompts: items(ListKind::Prompts),
+        })
+    }
+
+    pub fn items(&self, kind: ListKind) -> &[SurfaceItem] {
+        match kind {
+            ListKind::Tools => &self.tools,
+            ListKind::Resources => &self.resources,
+            ListKind::ResourceTemplates => &self.resource_templates,
+            ListKind::Prompts => &self.prompts,
+        }
+    }
+
+    pub(super) fn sorted(mut self) -> Self {
+        for items in
+            [&mut self.tools, &mut self.resources, &mut self.resource_templates, &mut self.prompts]
+        {
+            items.sort_by(|a, b| (&a.name, &a.digest).cmp(&(&b.name, &b.digest)));
+        }
+        self
+    }
+}

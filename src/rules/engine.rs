@@ -1,0 +1,67 @@
+//! Applies revisions, rule sets and the config's overrides, so that no rule has to.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::rule::Check;
+use super::{Group, Rule, RuleInfo, RuleSet, Severity, Verdict};
+use crate::evidence::{Evidence, Skip};
+use crate::spec::Revision;
+
+/// Which rules run, and what they weigh.
+#[derive(Clone, Debug, Default)]
+pub struct Policy {
+    pub ruleset: RuleSet,
+    pub overrides: BTreeMap<&'static str, Override>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Override {
+    Off,
+    Severity(Severity),
+}
+
+pub struct Judgement {
+    pub rule: RuleInfo,
+    /// The rule's own severity, unless the config gives another.
+    pub severity: Severity,
+    pub outcome: Result<Verdict, Skip>,
+}
+
+pub fn judge_server(evidence: &Evidence, policy: &Policy) -> Vec<Judgement> {
+    super::server_rules()
+        .filter_map(|rule| policy.judge(rule, || check_server(rule, evidence)))
+        .collect()
+}
+
+pub(super) fn check_server(rule: &Rule, evidence: &Evidence) -> Result<Verdict, Skip> {
+    let revision = if rule.group == Group::Tools && evidence.tools().recovered {
+        Some(Revision::MODERN.as_str())
+    } else {
+        evidence.negotiated_revision()
+    };
+    Skip::NotApplicable.when(!rule.revisions.admit(revision, evidence.era()))?;
+    (rule.check)(evidence)
+}
+
+impl Policy {
+    /// None for a rule outside the set that the config does not ask for.
+    fn judge<Input>(
+        &self,
+        rule: &Rule<Check<Input>>,
+        check: impl FnOnce() -> Result<Verdict, Skip>,
+    ) -> Option<Judgement> {
+        let setting = self.overrides.get(rule.id).copied();
+        let severity = match setting {
+            Some(Override::Severity(severity)) => severity,
+            _ if rule.sets.include(self.ruleset) => rule.severity,
+            _ => return None,
+        };
+        let outcome = catch_unwind(AssertUnwindSafe(check)).unwrap_or(Err(Skip::RuleError));
+        let outcome = match (outcome, setting) {
+            (Ok(_) | Err(Skip::RuleError), Some(Override::Off)) => Err(Skip::DisabledByConfig),
+            (outcome, _) => outcome,
+        };
+        Some(Judgement { rule: rule.info(), severity, outcome })
+    }
+}

@@ -1,0 +1,27 @@
+//! Pure rules over evidence, a file per family.
+
+mod engine;
+mod rule;
+#[cfg(test)]
+mod testing;
+mod verdict;
+
+pub use engine::{Judgement, Override, Policy, judge_server};
+pub use rule::{Category, Group, Rule, RuleInfo, RuleSet, Sets, Severity};
+pub use verdict::{Fault, Verdict};
+
+/// Every server rule, in report order.
+const SERVER_FAMILIES: &[&[Rule]] = &[];
+
+fn server_rules() -> impl Iterator<Item = &'static Rule> {
+    SERVER_FAMILIES.iter().copied().flatten()
+}
+
+/// Every rule of every set, in report order.
+pub fn all() -> impl Iterator<Item = RuleInfo> {
+    server_rules().map(Rule::info)
+}
+
+pub fn find(id: &str) -> Option<RuleInfo> {
+    all().find(|rule| rule.id == id)
+}

@@ -1,0 +1,89 @@
+//! What a rule found. The faults are the verdict: none means a pass.
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::evidence::{Field, Subject};
+
+#[derive(Clone, Debug, Default)]
+pub struct Verdict {
+    pub faults: Vec<Fault>,
+    /// More keys for the result's `details`.
+    pub details: Map<String, Value>,
+}
+
+impl Verdict {
+    pub fn passed(&self) -> bool {
+        self.faults.is_empty()
+    }
+
+    pub fn detail(mut self, key: &str, value: impl Serialize) -> Self {
+        self.details.insert(key.to_owned(), serde_json::to_value(value).unwrap_or_default());
+        self
+    }
+}
+
+impl FromIterator<Fault> for Verdict {
+    fn from_iter<I: IntoIterator<Item = Fault>>(faults: I) -> Self {
+        Self { faults: faults.into_iter().collect(), details: Map::new() }
+    }
+}
+
+/// One thing that is wrong in one place. Its text is raw: the report redacts it, then cuts it.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub subject: Subject,
+    pub pointer: String,
+    /// A stable code, such as `missing_description`.
+    pub reason: &'static str,
+    /// Completes "expected …".
+    pub expected: String,
+    /// Completes "found …".
+    pub found: String,
+}
+
+impl Fault {
+    /// A fault of the server or package as a whole.
+    pub fn of(
+        subject: Subject,
+        reason: &'static str,
+        expected: impl Into<String>,
+        found: impl Into<String>,
+    ) -> Self {
+        Self {
+            subject,
+            pointer: String::new(),
+            reason,
+            expected: expected.into(),
+            found: found.into(),
+        }
+    }
+
+    /// Says what was found in other words than by quoting the value.
+    pub fn found(self, found: impl Into<String>) -> Self {
+        Self { found: found.into(), ..self }
+    }
+
+    pub fn message(&self) -> String {
+        let Self { expected, found, .. } = self;
+        match self.pointer.strip_prefix('/') {
+            Some(place) => format!("{place}: expected {expected}, found {found}."),
+            None => format!("Expected {expected}, found {found}."),
+        }
+    }
+}
+
+impl Field<'_> {
+    /// A fault at this place, which quotes the value if it is a scalar.
+    pub fn fault(&self, reason: &'static str, expected: impl Into<String>) -> Fault {
+        let found = match self.raw() {
+            None => "nothing".to_owned(),
+            Some(Value::String(text)) => format!("\"{text}\""),
+            Some(Value::Array(items)) if items.is_empty() => "an empty array".to_owned(),
+            Some(Value::Array(_)) => "an array".to_owned(),
+            Some(Value::Object(_)) => "an object".to_owned(),
+            Some(scalar) => scalar.to_string(),
+        };
+        Fault { pointer: self.pointer.clone(), ..Fault::of(self.subject, reason, expected, found) }
+    }
+}

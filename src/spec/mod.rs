@@ -1,0 +1,24 @@
+//! Facts of the MCP specification: revisions, eras, lists, error codes and citations.
+
+mod citation;
+pub mod codes;
+mod lists;
+mod revision;
+
+pub use citation::Basis;
+pub use lists::ListKind;
+pub use revision::{Era, Revision, Revisions};
+
+/// The prefix of the `_meta` keys that the specification reserves.
+pub const META_PREFIX: &str = "io.modelcontextprotocol/";
+
+/// The key of the Skills extension under `capabilities.extensions`.
+pub const SKILLS_EXTENSION: &str = "io.modelcontextprotocol/skills";
+
+pub const JSON_TYPE: &str = "application/json";
+pub const EVENT_STREAM_TYPE: &str = "text/event-stream";
+
+pub const SESSION_HEADER: &str = "mcp-session-id";
+pub const VERSION_HEADER: &str = "mcp-protocol-version";
+pub const METHOD_HEADER: &str = "mcp-method";
+pub const NAME_HEADER: &str = "mcp-name";

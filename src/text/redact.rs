@@ -1,0 +1,113 @@
+//! Takes credentials out of text on its way to any output.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::Value;
+
+use super::{Untrusted, UntrustedJson};
+
+pub(super) const MASK: &str = "[redacted]";
+
+/// Masking anything shorter would shred ordinary text, and protect nothing.
+const SHORTEST_SECRET: usize = 4;
+
+/// The only maker of [`Untrusted`] text. Clones share what they know.
+#[derive(Clone, Default)]
+pub struct Redactor {
+    secrets: Arc<RwLock<Vec<String>>>,
+}
+
+impl Redactor {
+    /// Masks `secret` from now on, also in the encodings that a server is likely to echo.
+    pub fn hide(&self, secret: &str) {
+        let secret = secret.trim();
+        if secret.len() < SHORTEST_SECRET {
+            return;
+        }
+        let quoted = Value::from(secret).to_string();
+        let spellings = [
+            secret.to_owned(),
+            quoted[1..quoted.len() - 1].to_owned(),
+            utf8_percent_encode(secret, NON_ALPHANUMERIC).to_string(),
+            url::form_urlencoded::byte_serialize(secret.as_bytes()).collect(),
+            STANDARD_NO_PAD.encode(secret),
+        ];
+        // Output is relayed line by line, so each line of a key file has to be known alone.
+        let lines = secret.lines().map(str::trim).filter(|line| line.len() >= 16);
+        let mut secrets = self.secrets.write().unwrap_or_else(PoisonError::into_inner);
+        secrets.extend(spellings.into_iter().chain(lines.map(str::to_owned)));
+        secrets.sort();
+        secrets.dedup();
+    }
+
+    pub fn text(&self, raw: &str) -> Untrusted {
+        Untrusted(self.scrub(raw).into_owned())
+    }
+
+    pub fn json(&self, raw: &Value) -> UntrustedJson {
+        UntrustedJson(self.scrub_json(raw))
+    }
+
+    fn scrub_json(&self, raw: &Value) -> Value {
+        match raw {
+            Value::String(text) => self.scrub(text).into(),
+            Value::Array(items) => items.iter().map(|item| self.scrub_json(item)).collect(),
+            Value::Object(members) => members
+                .iter()
+                .map(|(key, member)| (self.scrub(key), self.scrub_json(member)))
+                .collect(),
+            scalar => scalar.clone(),
+        }
+    }
+
+    fn scrub<'a>(&self, raw: &'a str) -> Cow<'a, str> {
+        let mut spans = self.spans(raw);
+        if spans.is_empty() {
+            return Cow::Borrowed(raw);
+        }
+        spans.sort_by_key(|span| span.start);
+        let (mut scrubbed, mut copied_to) = (String::new(), 0);
+        for span in spans {
+            if span.start >= copied_to {
+                scrubbed.push_str(&raw[copied_to..span.start]);
+                scrubbed.push_str(MASK);
+            }
+            copied_to = copied_to.max(span.end);
+        }
+        Cow::Owned(scrubbed + &raw[copied_to..])
+    }
+
+    fn spans(&self, raw: &str) -> Vec<Range<usize>> {
+        let secrets = self.secrets.read().unwrap_or_else(PoisonError::into_inner);
+        secrets
+            .iter()
+            .flat_map(|secret| raw.match_indices(secret.as_str()))
+            .map(|(start, found)| start..start + found.len())
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_secret_is_masked_in_every_spelling_and_place() {
+        let redactor = Redactor::default();
+        redactor.hide("s3cr/et");
+        redactor.hide("Bearer s3cr/et");
+        assert_eq!(
+            redactor.text("got Bearer s3cr/et, s3cr%2Fet").unescaped(),
+            "got [redacted], [redacted]"
+        );
+        let redacted = redactor.json(&json!({"s3cr/et": ["a s3cr/et", 1]}));
+        assert_eq!(redacted.unescaped(), &json!({"[redacted]": ["a [redacted]", 1]}));
+    }
+}

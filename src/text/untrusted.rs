@@ -1,0 +1,102 @@
+//! The one type for text that a server, a registry or a stored report supplied.
+
+use icu_properties::CodePointSetData;
+use icu_properties::props::DefaultIgnorableCodePoint;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Redacted text. It has no `Display`, so printing it means choosing an escape.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Untrusted(pub(super) String);
+
+impl Untrusted {
+    /// 32 hexadecimal digits that stand for `text` and give none of it away.
+    pub fn digest(text: &str) -> Self {
+        Self(super::digest_text(text)[..32].to_owned())
+    }
+
+    /// The characters as they are, for comparing and for formats that do their own escaping.
+    pub fn unescaped(&self) -> &str {
+        &self.0
+    }
+
+    /// At most `limit` characters. Cutting comes after redaction, which needs whole secrets.
+    pub fn shortened(&self, limit: usize) -> Self {
+        if self.0.chars().nth(limit).is_none() {
+            return self.clone();
+        }
+        Self(self.0.chars().take(limit.saturating_sub(1)).chain(['…']).collect())
+    }
+
+    /// One line in which every character can be seen.
+    pub fn visible(&self) -> String {
+        let ignorable = CodePointSetData::new::<DefaultIgnorableCodePoint>();
+        let mut shown = String::with_capacity(self.0.len());
+        for character in self.0.chars() {
+            let breaks_line = matches!(character, '\u{2028}' | '\u{2029}');
+            if character.is_control() || breaks_line || ignorable.contains(character) {
+                shown.extend(character.escape_default());
+            } else {
+                shown.push(character);
+            }
+        }
+        shown
+    }
+
+    /// One line that neither a terminal nor a CI runner acts on.
+    pub fn terminal(&self) -> String {
+        let shown = self.visible().replace("##[", "## [");
+        if shown.trim_start().starts_with("::") { shown.replacen("::", ": :", 1) } else { shown }
+    }
+}
+
+impl From<&'static str> for Untrusted {
+    /// Our own wording, where a field can also hold a stranger's.
+    fn from(text: &'static str) -> Self {
+        Self(text.to_owned())
+    }
+}
+
+/// A JSON value whose keys and strings are redacted.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct UntrustedJson(pub(super) Value);
+
+impl UntrustedJson {
+    pub fn unescaped(&self) -> &Value {
+        &self.0
+    }
+
+    pub fn with_sorted_keys(mut self) -> Self {
+        self.0.sort_all_objects();
+        self
+    }
+
+    /// The same for any order of keys.
+    pub fn digest(&self) -> Untrusted {
+        Untrusted(super::digest_json(&self.0))
+    }
+
+    /// The string at a JSON Pointer.
+    pub fn text_at(&self, pointer: &str) -> Option<Untrusted> {
+        Some(Untrusted(self.0.pointer(pointer)?.as_str()?.to_owned()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn terminal_text_holds_no_escape_or_workflow_command() {
+        let hostile = Untrusted::from("  ::error::x\n\u{1b}[2J ##[group] \u{202e}é");
+        assert_eq!(hostile.terminal(), r"  : :error::x\n\u{1b}[2J ## [group] \u{202e}é");
+    }
+
+    #[test]
+    fn shortening_counts_characters() {
+        assert_eq!(Untrusted::from("éééé").shortened(3).unescaped(), "éé…");
+        assert_eq!(Untrusted::from("ééé").shortened(3).unescaped(), "ééé");
+    }
+}

@@ -1,0 +1,3 @@
+//! End-to-end tests of the binary. They share one test executable, so that it links once.
+
+mod support;

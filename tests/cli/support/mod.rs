@@ -1,0 +1,9 @@
+//! What the tests share: a way to run the binary, and servers on loopback for it to talk to.
+
+mod loopback;
+mod mcp;
+mod project;
+
+pub use loopback::{Loopback, Request, Response};
+pub use mcp::{Mcp, sound_tool};
+pub use project::{Outcome, Project};
