@@ -1,5 +1,7 @@
 //! All the I/O of an audit. It records what happens and judges nothing.
 
+mod package;
 mod plan;
 
+pub use package::{PackageError, PackagePlan, package};
 pub use plan::{ServerPlan, Target};

@@ -6,6 +6,7 @@ mod exchange;
 mod field;
 mod lifecycle;
 mod listing;
+mod package;
 mod probe;
 #[cfg(test)]
 pub mod samples;
@@ -20,6 +21,7 @@ pub use catalog::Catalog;
 pub use exchange::{Body, Failure, FailureKind, Observation, Reply};
 pub use field::{Field, Subject};
 pub use listing::{Listing, ListingEnd};
+pub use package::{Lookup, PackageEvidence, Release};
 pub use probe::Probe;
 
 use crate::spec::ListKind;

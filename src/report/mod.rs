@@ -4,6 +4,7 @@ mod build;
 mod finding;
 mod identity;
 mod model;
+mod package;
 mod results;
 mod score;
 mod surface;

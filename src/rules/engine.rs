@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::rule::Check;
 use super::{Group, Rule, RuleInfo, RuleSet, Severity, Verdict};
-use crate::evidence::{Evidence, Skip};
+use crate::evidence::{Evidence, PackageEvidence, Skip};
 use crate::spec::Revision;
 
 /// Which rules run, and what they weigh.
@@ -32,6 +32,11 @@ pub fn judge_server(evidence: &Evidence, policy: &Policy) -> Vec<Judgement> {
     super::server_rules()
         .filter_map(|rule| policy.judge(rule, || check_server(rule, evidence)))
         .collect()
+}
+
+pub fn judge_package(evidence: &PackageEvidence, policy: &Policy) -> Vec<Judgement> {
+    let rules = super::package::RULES.iter();
+    rules.filter_map(|rule| policy.judge(rule, || (rule.check)(evidence))).collect()
 }
 
 pub(super) fn check_server(rule: &Rule, evidence: &Evidence) -> Result<Verdict, Skip> {

@@ -1,12 +1,13 @@
 //! Pure rules over evidence, a file per family.
 
 mod engine;
+mod package;
 mod rule;
 #[cfg(test)]
 mod testing;
 mod verdict;
 
-pub use engine::{Judgement, Override, Policy, judge_server};
+pub use engine::{Judgement, Override, Policy, judge_package, judge_server};
 pub use rule::{Category, Group, Rule, RuleInfo, RuleSet, Sets, Severity};
 pub use verdict::{Fault, Verdict};
 
@@ -19,7 +20,7 @@ fn server_rules() -> impl Iterator<Item = &'static Rule> {
 
 /// Every rule of every set, in report order.
 pub fn all() -> impl Iterator<Item = RuleInfo> {
-    server_rules().map(Rule::info)
+    server_rules().map(Rule::info).chain(package::RULES.iter().map(Rule::info))
 }
 
 pub fn find(id: &str) -> Option<RuleInfo> {

@@ -2,10 +2,12 @@
 
 mod citation;
 pub mod codes;
+mod coordinate;
 mod lists;
 mod revision;
 
 pub use citation::Basis;
+pub use coordinate::{Coordinate, Registry};
 pub use lists::ListKind;
 pub use revision::{Era, Revision, Revisions};
 

@@ -1,0 +1,80 @@
+//! Finds the Python package index, as pip would.
+
+use std::path::PathBuf;
+
+use ini::Ini;
+
+use super::settings::{self, Address, Variables};
+use super::{PackageError, PackagePlan};
+use crate::spec::Registry;
+use crate::text::url_secrets::without_userinfo;
+
+const VARIABLE: &str = "PIP_INDEX_URL";
+const FILE_NAME: &str = if cfg!(windows) { "pip.ini" } else { "pip.conf" };
+
+pub async fn address(plan: &PackagePlan, variables: &Variables) -> Result<Address, PackageError> {
+    if let Some(url) = &plan.pypi_index {
+        return Address::parse(url.as_str(), Registry::Pypi.flag());
+    }
+    if let Some(url) = variables.get(VARIABLE) {
+        return Address::parse(url, VARIABLE);
+    }
+    let files = files(variables).into_iter().map(|path| Ok((settings::read_ini(&path)?, path)));
+    let files = files.collect::<Result<Vec<_>, PackageError>>()?;
+    for section in ["install", "global"] {
+        for (file, path) in &files {
+            if let Some(url) = index_url(file, section) {
+                return Address::parse(url, &path.display().to_string());
+            }
+        }
+    }
+    ask_pip(variables).await
+}
+
+fn index_url<'f>(file: &'f Ini, section: &str) -> Option<&'f str> {
+    let mut entries = file.section(Some(section))?.iter();
+    let (_, url) = entries.find(|(key, _)| key.to_lowercase().replace('_', "-") == "index-url")?;
+    Some(url).filter(|url| !url.trim().is_empty())
+}
+
+/// Strongest first. Those that only pip can find are covered by asking it.
+fn files(variables: &Variables) -> Vec<PathBuf> {
+    let chosen = variables.path("PIP_CONFIG_FILE");
+    if chosen.as_ref().is_some_and(|path| path.as_os_str() == "/dev/null") {
+        return Vec::new();
+    }
+    let in_home = |folder: &str| variables.home().map(|home| home.join(folder));
+    let user = [
+        variables.path("APPDATA").map(|folder| folder.join("pip")),
+        in_home("Library/Application Support/pip"),
+        variables.path("XDG_CONFIG_HOME").or_else(|| in_home(".config")).map(|f| f.join("pip")),
+        in_home(".pip"),
+    ];
+    let reads_user_files = !chosen.as_ref().is_some_and(|path| path.exists());
+    let system = variables.get("XDG_CONFIG_DIRS").unwrap_or("/etc/xdg");
+    let folders = (variables.path("VIRTUAL_ENV").into_iter())
+        .chain(user.into_iter().flatten().filter(|_| reads_user_files))
+        .chain([PathBuf::from("/etc")])
+        .chain(std::env::split_paths(system).map(|folder| folder.join("pip")));
+    chosen.into_iter().chain(folders.map(|folder| folder.join(FILE_NAME))).collect()
+}
+
+/// pip tells its default index only in its help.
+async fn ask_pip(variables: &Variables) -> Result<Address, PackageError> {
+    for (program, start) in [("pip", &[][..]), ("pip3", &[]), ("python3", &["-m", "pip"])] {
+        let help =
+            settings::ask(program, &[start, &["install", "--help"]].concat(), variables).await;
+        if let Some(url) = help.as_deref().and_then(default_index) {
+            let address = Address::parse(url, "the installed pip")?;
+            // pip shows stars in place of a password.
+            return Ok(Address { url: without_userinfo(&address.url), ..address });
+        }
+    }
+    Err(settings::no_address(Registry::Pypi, VARIABLE, "pip"))
+}
+
+fn default_index(help: &str) -> Option<&str> {
+    let (_, option) = help.split_once("--index-url <url>")?;
+    let (_, default) = option.split("--extra-index-url").next()?.split_once("(default")?;
+    Some(default.split_once(')')?.0.trim_start_matches(':').trim())
+}

@@ -1,0 +1,123 @@
+//! Looks a project up through the JSON API of a Python package index.
+
+use pep440_rs::{Version, VersionSpecifier};
+use serde_json::{Map, Value};
+
+use super::PackageError;
+use super::endpoint::Endpoint;
+use crate::evidence::{Lookup, Release};
+use crate::spec::{Coordinate, Registry};
+
+/// Also gives the number of versions, where it came to light.
+pub async fn look_up(
+    endpoint: &Endpoint<'_>,
+    coordinate: &Coordinate,
+) -> Result<(Lookup, Option<usize>), PackageError> {
+    let project = Project { endpoint, name: &coordinate.name };
+    let wanted = coordinate.version.as_deref().filter(|version| *version != "latest");
+    if let Some(version) = wanted.filter(|version| !version.contains('*'))
+        && let Some(release) = project.release(Some(version)).await?
+    {
+        let available = release.document["releases"].as_object().map(Map::len);
+        return Ok((Lookup::Found(release), available));
+    }
+    // A missing release and a missing project both answer 404, so the project is asked for too.
+    let Some(latest) = project.release(None).await? else {
+        project.confirm_absence().await?;
+        return Ok((Lookup::NoPackage, None));
+    };
+    let releases = latest.document["releases"].as_object();
+    let available = releases.map(Map::len);
+    let lookup = match wanted.map(|wanted| releases.and_then(|releases| pick(releases, wanted))) {
+        Some(None) => Lookup::NoVersion,
+        Some(Some(version)) if version != latest.version => {
+            let release = project.release(Some(&version)).await?;
+            let unserved =
+                || endpoint.unreadable(&format!("lists {version} but serves no metadata for it"));
+            Lookup::Found(release.ok_or_else(unserved)?)
+        }
+        _ => Lookup::Found(latest),
+    };
+    Ok((lookup, available))
+}
+
+struct Project<'a> {
+    endpoint: &'a Endpoint<'a>,
+    name: &'a str,
+}
+
+impl Project<'_> {
+    /// pip is given the simple index, beside which the JSON API lies.
+    fn root(&self) -> &str {
+        let path = self.endpoint.root();
+        path.strip_suffix("/simple").or_else(|| path.strip_suffix("/+simple")).unwrap_or(path)
+    }
+
+    /// The latest one, without a `version`.
+    async fn release(&self, version: Option<&str>) -> Result<Option<Release>, PackageError> {
+        let segments: Vec<&str> =
+            ["pypi", self.name].into_iter().chain(version).chain(["json"]).collect();
+        let Some(document) = self.endpoint.document(self.root(), &segments).await? else {
+            return Ok(None);
+        };
+        let version =
+            document["info"]["version"].as_str().ok_or_else(|| self.endpoint.not_metadata())?;
+        Ok(Some(Release { registry: Registry::Pypi, version: version.to_owned(), document }))
+    }
+
+    /// A mirror without the JSON API answers 404 for every project, published or not.
+    async fn confirm_absence(&self) -> Result<(), PackageError> {
+        let words: Vec<&str> =
+            self.name.split(['-', '_', '.']).filter(|word| !word.is_empty()).collect();
+        let index = match self.endpoint.root() {
+            given if given == self.root() => format!("{given}/simple"),
+            given => given.to_owned(),
+        };
+        if self.endpoint.has_page(&index, &[&words.join("-").to_lowercase(), ""]).await {
+            return Err(self
+                .endpoint
+                .unreadable("lists the project but serves no JSON metadata for it"));
+        }
+        Ok(())
+    }
+}
+
+/// The release that pip would take for `==wanted`, which can be `1.0` for `1.0.0`, or `1.*`.
+fn pick(releases: &Map<String, Value>, wanted: &str) -> Option<String> {
+    let specifier: VersionSpecifier = format!("=={wanted}").parse().ok()?;
+    let parsed = releases.keys().filter_map(|key| Some((key, key.parse::<Version>().ok()?)));
+    let (best, _) = parsed.filter(|(_, version)| specifier.contains(version)).max_by_key(
+        |(key, version)| {
+            let mut files = releases[*key].as_array().into_iter().flatten();
+            (files.any(|file| file["yanked"] != true), !version.any_prerelease(), version.clone())
+        },
+    )?;
+    Some(best.clone())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_pin_resolves_as_it_does_for_pip() {
+        let releases = json!({
+            "1.2.0": [{}], "1.10.0": [{}], "1.11.0": [{"yanked": true}], "1.12rc1": [{}],
+        });
+        for (wanted, expected) in [
+            ("1.2", Some("1.2.0")),
+            ("1.*", Some("1.10.0")),
+            ("1.11", Some("1.11.0")),
+            ("2.*", None),
+            ("soon", None),
+        ] {
+            assert_eq!(
+                pick(releases.as_object().unwrap(), wanted).as_deref(),
+                expected,
+                "{wanted}"
+            );
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! One version's metadata, read the same way for every registry.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::repository;
+use crate::spec::Registry;
+
+/// The labels of `project_urls` that can lead to the source, best first, normalised by PEP 753.
+const SOURCE_LABELS: [&str; 6] =
+    ["source", "sourcecode", "repository", "homepage", "code", "github"];
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Release {
+    pub registry: Registry,
+    pub version: String,
+    /// The registry's answer: an npm packument, or the JSON of a PyPI release.
+    pub document: Value,
+}
+
+/// The publisher has asked people not to use the release.
+pub struct Withdrawal<'e> {
+    pub notice: Option<&'e str>,
+}
+
+impl Release {
+    pub fn description(&self) -> Option<&str> {
+        match self.registry {
+            Registry::Npm => self.npm_member("description", text),
+            Registry::Pypi => self.pypi_text("summary"),
+        }
+    }
+
+    /// Its first line, since some packages paste in the whole license.
+    pub fn license(&self) -> Option<&str> {
+        let license = match self.registry {
+            Registry::Npm => self
+                .npm_member("license", npm_license)
+                .or_else(|| self.npm_member("licenses", npm_license)),
+            Registry::Pypi => self
+                .pypi_text("license_expression")
+                .or_else(|| self.pypi_text("license"))
+                .or_else(|| self.license_classifier()),
+        };
+        license?.lines().next()
+    }
+
+    pub fn repository_url(&self) -> Option<String> {
+        match self.registry {
+            Registry::Npm => self.npm_member("repository", |repository| {
+                repository::address(text(repository).or_else(|| text(&repository["url"]))?)
+            }),
+            Registry::Pypi => {
+                let links = self.document["info"]["project_urls"].as_object()?;
+                SOURCE_LABELS.iter().find_map(|wanted| {
+                    let mut labelled = links.iter().filter(|(label, _)| plain(label) == *wanted);
+                    labelled.find_map(|(_, link)| repository::address(text(link)?))
+                })
+            }
+        }
+    }
+
+    pub fn withdrawal(&self) -> Option<Withdrawal<'_>> {
+        let (is_withdrawn, notice) = match self.registry {
+            Registry::Npm => {
+                let mark = &self.document["versions"][&self.version]["deprecated"];
+                (Self::is_deprecation(mark), mark)
+            }
+            Registry::Pypi => {
+                let info = &self.document["info"];
+                (info["yanked"] == true, &info["yanked_reason"])
+            }
+        };
+        is_withdrawn.then(|| Withdrawal { notice: text(notice) })
+    }
+
+    /// Reads npm's `deprecated`. Lifting a deprecation leaves an empty string or `false` behind.
+    pub fn is_deprecation(mark: &Value) -> bool {
+        *mark == true || mark.as_str().is_some_and(|notice| !notice.is_empty())
+    }
+
+    pub fn published_at(&self) -> Option<&str> {
+        match self.registry {
+            Registry::Npm => text(&self.document["time"][&self.version]),
+            Registry::Pypi => {
+                let files = self.document["urls"].as_array()?;
+                files.iter().filter_map(|file| text(&file["upload_time_iso_8601"])).min()
+            }
+        }
+    }
+
+    /// From the version's own manifest, else from the package as a whole.
+    fn npm_member<'e, T>(&'e self, name: &str, read: impl Fn(&'e Value) -> Option<T>) -> Option<T> {
+        read(&self.document["versions"][&self.version][name]).or_else(|| read(&self.document[name]))
+    }
+
+    /// Old build tools write `UNKNOWN` into a field that was left out.
+    fn pypi_text(&self, name: &str) -> Option<&str> {
+        text(&self.document["info"][name]).filter(|text| *text != "UNKNOWN")
+    }
+
+    fn license_classifier(&self) -> Option<&str> {
+        let classifiers = self.document["info"]["classifiers"].as_array()?;
+        classifiers
+            .iter()
+            .filter_map(|classifier| text(classifier)?.strip_prefix("License ::"))
+            .filter_map(|path| path.rsplit("::").next().map(str::trim))
+            .find(|name| !matches!(*name, "" | "OSI Approved"))
+    }
+}
+
+fn text(value: &Value) -> Option<&str> {
+    value.as_str().map(str::trim).filter(|text| !text.is_empty())
+}
+
+/// A string, or one of the older forms: `{type}`, or a list of either.
+fn npm_license(license: &Value) -> Option<&str> {
+    match license {
+        Value::Array(licenses) => licenses.iter().find_map(npm_license),
+        _ => text(license).or_else(|| text(&license["type"])),
+    }
+}
+
+fn plain(label: &str) -> String {
+    let is_kept = |c: &char| !c.is_ascii_punctuation() && !c.is_whitespace();
+    label.chars().filter(is_kept).collect::<String>().to_lowercase()
+}
