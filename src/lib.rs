@@ -2,10 +2,12 @@
 //!
 //! The command line is the interface. This library exists only to serve the binary.
 
+mod baseline;
 mod collect;
 mod console;
 mod evidence;
 mod net;
+mod render;
 mod report;
 mod rules;
 mod spec;

@@ -1,9 +1,11 @@
 //! The report: verdicts turned into scores, findings with an identity, and the server's surface.
 
 mod build;
+mod coverage;
 mod finding;
 mod identity;
 mod model;
+mod outcome;
 mod package;
 mod results;
 mod score;
@@ -11,6 +13,7 @@ mod surface;
 
 pub use finding::{Finding, FindingSubject, SubjectKind};
 pub use model::*;
+pub use outcome::{Diff, Gate, Mismatch};
 pub use results::{RuleId, RuleResult, SkippedRule};
 pub use score::{Score, Summary};
 pub use surface::{Surface, SurfaceItem};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, RuleId, RuleResult, Score, SkippedRule, Summary, Surface};
+use super::{Diff, Finding, Gate, RuleId, RuleResult, Score, SkippedRule, Summary, Surface};
 use crate::evidence::Transport;
 use crate::rules::{RuleSet, Severity};
 use crate::spec::{Era, ListKind};
@@ -52,6 +52,11 @@ pub struct Report {
     /// The package's report, when a server was audited too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub package_audit: Option<Box<Report>>,
+    /// Only when there was a baseline to compare with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<Diff>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gate: Option<Gate>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -73,7 +73,7 @@ impl Surface {
         }
     }
 
-    pub(super) fn sorted(mut self) -> Self {
+    pub fn sorted(mut self) -> Self {
         for items in
             [&mut self.tools, &mut self.resources, &mut self.resource_templates, &mut self.prompts]
         {

@@ -29,6 +29,11 @@ impl Untrusted {
         Self(self.0.chars().take(limit.saturating_sub(1)).chain(['…']).collect())
     }
 
+    /// The lines that are not blank.
+    pub fn lines(&self) -> impl Iterator<Item = Self> {
+        self.0.lines().filter(|line| !line.trim().is_empty()).map(|line| Self(line.to_owned()))
+    }
+
     /// One line in which every character can be seen.
     pub fn visible(&self) -> String {
         let ignorable = CodePointSetData::new::<DefaultIgnorableCodePoint>();

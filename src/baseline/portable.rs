@@ -1,0 +1,124 @@
+//! Takes out of text what belongs to one machine or one run.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use regex::{Regex, escape};
+use serde_json::Value;
+use url::Url;
+
+use crate::text::{Redactor, Untrusted, UntrustedJson};
+
+/// What may come before a path, so that the path of a web address is not taken for one.
+const BEFORE_PATH: &str = r#"(^|[\s"'`=(\[,]|file://)"#;
+const AFTER_PATH: &str = r#"($|[/\\\s"'`)\],:;]|\.(?:\s|$))"#;
+const LOOPBACK: &str = r"\blocalhost|\b127(?:\.[0-9]+){3}|\b0\.0\.0\.0|\[::1?\]";
+
+/// Rewritten in messages only: in a definition, a date or an id is part of what the server offers.
+const OF_ONE_RUN: [(&str, &str); 6] = [
+    (r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9:.]{5,}[0-9](?:Z|[+-][0-9:]{4,5})?", "[time]"),
+    (r"[A-Z][a-z]{2}, [0-9]{2} [A-Z][a-z]{2} [0-9]{4} [0-9:]{8} GMT", "[time]"),
+    (r"\b1[0-9]{9}(?:[0-9]{3}|\.[0-9]+)?\b", "[time]"),
+    (r"\b[0-9]+(?:\.[0-9]+)? ?(?:ms|s)\b", "[duration]"),
+    (r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b", "[id]"),
+    (r"\b[0-9a-f]{12,}\b", "[id]"),
+];
+
+type Rewrites = Vec<(Regex, String)>;
+
+pub(super) struct Portable {
+    of_machine: Rewrites,
+    of_run: Rewrites,
+    of_command: Rewrites,
+}
+
+impl Portable {
+    pub fn new(target: &str, root: &Path) -> Self {
+        let path = |pattern: &str, name: &str| {
+            (format!("{BEFORE_PATH}{pattern}{AFTER_PATH}"), format!("${{1}}{name}${{2}}"))
+        };
+        let host = Url::parse(target).ok().and_then(|url| url.host_str().map(escape));
+        let hosts = host.map_or(LOOPBACK.to_owned(), |host| format!("{LOOPBACK}|{host}"));
+        let root = root.parent().and(root.to_str()).filter(|_| root.has_root());
+        let root = root.map(|root| path(&escape(root.trim_end_matches(['/', '\\'])), "."));
+        let of_machine = root
+            .into_iter()
+            .chain(folders_in(target).into_iter().map(|folder| path(&escape(&folder), "[dir]")))
+            .chain([
+                path(r"(?:/home/|/Users/|[A-Za-z]:\\Users\\)[\w.-]+", "~"),
+                (format!(r"({hosts})(?::|%3A)[0-9]{{1,5}}\b"), "$1".to_owned()),
+            ]);
+        let temporary = path(r"(?:/private)?(?:/tmp|/var/folders/\w+/\w+/T)/[\w.-]+", "[dir]");
+        let of_run = OF_ONE_RUN.map(|(pattern, name)| (pattern.to_owned(), name.to_owned()));
+        let of_command = [
+            (r"(^|[ '=])\[dir\][/\\]", "$1"),
+            (r"(^|[ '=])\.[/\\]", "$1"),
+            (r"(--port[ =])[0-9]+", "${1}[port]"),
+        ];
+        Self {
+            of_machine: compile(of_machine),
+            of_run: compile([temporary].into_iter().chain(of_run)),
+            of_command: compile(of_command.map(|(from, to)| (from.to_owned(), to.to_owned()))),
+        }
+    }
+
+    pub fn text(&self, text: &Untrusted) -> Untrusted {
+        rewritten(text, &self.of_machine)
+    }
+
+    pub fn message(&self, message: &Untrusted) -> Untrusted {
+        rewritten(&self.text(message), &self.of_run)
+    }
+
+    pub fn target(&self, target: &Untrusted) -> Untrusted {
+        rewritten(&self.text(target), &self.of_command)
+    }
+
+    pub fn definition(&self, definition: &UntrustedJson) -> UntrustedJson {
+        let mut value = definition.unescaped().clone();
+        self.rewrite_strings(&mut value);
+        Redactor::default().json(&value)
+    }
+
+    fn rewrite_strings(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = rewrite(text, &self.of_machine),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.rewrite_strings(item)),
+            Value::Object(members) => members.values_mut().for_each(|m| self.rewrite_strings(m)),
+            _ => {}
+        }
+    }
+}
+
+/// The folders of the absolute paths in a command line or file name, deepest first.
+fn folders_in(target: &str) -> Vec<String> {
+    let mut words = shlex::split(target).unwrap_or_default();
+    // A file target is not quoted, so its spaces and backslashes are its own.
+    if !target.contains(" /") && !target.contains(" -") && !target.contains('\'') {
+        words.push(target.to_owned());
+    }
+    let mut folders: Vec<String> = words
+        .iter()
+        .map(|word| Path::new(word.split_once('=').map_or(word.as_str(), |(_, value)| value)))
+        .filter(|path| path.has_root())
+        .filter_map(|path| path.parent().filter(|folder| folder.parent().is_some())?.to_str())
+        .map(str::to_owned)
+        .collect();
+    folders.sort_by_key(|folder| Reverse(folder.len()));
+    folders
+}
+
+/// Only a path too long for any file system makes a pattern too big, and that one is left out.
+fn compile(rewrites: impl IntoIterator<Item = (String, String)>) -> Rewrites {
+    rewrites.into_iter().filter_map(|(from, to)| Some((Regex::new(&from).ok()?, to))).collect()
+}
+
+fn rewritten(text: &Untrusted, rewrites: &Rewrites) -> Untrusted {
+    Redactor::default().text(&rewrite(text.unescaped(), rewrites))
+}
+
+fn rewrite(text: &str, rewrites: &Rewrites) -> String {
+    rewrites
+        .iter()
+        .fold(text.to_owned(), |text, (from, to)| from.replace_all(&text, to).into_owned())
+}
