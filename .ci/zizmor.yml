@@ -1,0 +1,7 @@
+rules:
+  unpinned-uses:
+    config:
+      policies:
+        # A commit cannot hold its own hash, so the examples name this action by its tag.
+        mcpscore/action: ref-pin
+        "*": hash-pin

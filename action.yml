@@ -1,0 +1,92 @@
+name: mcpscore
+description: Audit an MCP server and its package, compare with a baseline, and gate the build on the result.
+branding:
+  icon: check-circle
+  color: green
+
+inputs:
+  target:
+    description: The server's URL, or the path of a .py or .js server.
+    required: false
+  command:
+    description: The command of a stdio server, with shell-style quoting. No shell runs it.
+    required: false
+  start:
+    description: A command that starts the HTTP server at `target`. It is ended after the audit.
+    required: false
+  package:
+    description: The published package to audit, as npm:NAME[@VERSION] or pypi:NAME[==VERSION].
+    required: false
+  config:
+    description: The config file. By default, mcpscore.toml or pyproject.toml if there is one.
+    required: false
+  baseline:
+    description: An earlier report to compare with. On a pull request it is read at the base commit.
+    required: false
+  min-score:
+    description: Fail below this percentage.
+    required: false
+  min-readiness:
+    description: Fail below this readiness percentage.
+    required: false
+  fail-on:
+    description: Fail on a finding at or above this severity (low, medium, high or critical).
+    required: false
+  max-drop:
+    description: Fail when the score is more than this many percentage points below the baseline.
+    required: false
+  args:
+    description: More command-line arguments, with shell-style quoting. They win over the other inputs.
+    required: false
+  comment:
+    description: Keep one comment on the pull request up to date.
+    required: false
+    default: "true"
+  report-path:
+    description: Where to write the JSON report.
+    required: false
+    default: mcpscore-report.json
+  sarif-path:
+    description: Where to write SARIF for code scanning. By default none is written.
+    required: false
+  github-token:
+    description: Reads the baseline and writes the comment. The audited server never gets it.
+    required: false
+    default: ${{ github.token }}
+  version:
+    description: Ignored. The reference after `uses:` chooses the version.
+    required: false
+
+outputs:
+  passed:
+    description: "`true` if the audit finished and every gate held, else `false`."
+  exit-code:
+    description: The exit code of the audit, as on the command line.
+  score:
+    description: The points earned.
+  max-score:
+    description: The points possible.
+  percentage:
+    description: The score as a whole percentage.
+  score-delta:
+    description: The change from the baseline in percentage points. Empty without a baseline.
+  readiness-score:
+    description: The readiness points earned.
+  readiness-max:
+    description: The readiness points possible.
+  readiness-percentage:
+    description: Readiness as a whole percentage.
+  package-percentage:
+    description: The package's score as a whole percentage. Empty if no package was audited.
+  era:
+    description: legacy, modern or dual-era. Empty if unknown.
+  negotiated-version:
+    description: The protocol revision that the server agreed to. Empty if unknown.
+  report-path:
+    description: The JSON report, relative to the workspace. Empty if the audit did not finish.
+  sarif-path:
+    description: The SARIF file, relative to the workspace. Empty if none was written.
+
+runs:
+  using: docker
+  image: Dockerfile
