@@ -1,10 +1,19 @@
 //! Pure rules over evidence, a file per family.
 
+mod analysis;
+#[cfg(test)]
+mod catalog_tests;
 mod engine;
 mod package;
+mod prompts;
+mod resource_templates;
+mod resources;
 mod rule;
+mod schema_dialect;
+mod server;
 #[cfg(test)]
 mod testing;
+mod tools;
 mod verdict;
 
 pub use engine::{Judgement, Override, Policy, judge_package, judge_server};
@@ -12,7 +21,14 @@ pub use rule::{Category, Group, Rule, RuleInfo, RuleSet, Sets, Severity};
 pub use verdict::{Fault, Verdict};
 
 /// Every server rule, in report order.
-const SERVER_FAMILIES: &[&[Rule]] = &[];
+const SERVER_FAMILIES: &[&[Rule]] = &[
+    server::RULES,
+    prompts::RULES,
+    resource_templates::RULES,
+    resources::RULES,
+    tools::RULES,
+    schema_dialect::RULES,
+];
 
 fn server_rules() -> impl Iterator<Item = &'static Rule> {
     SERVER_FAMILIES.iter().copied().flatten()

@@ -1,0 +1,118 @@
+//! Checks that the items of every list share.
+
+use std::collections::{BTreeSet, HashMap};
+use std::hash::Hash;
+
+use crate::evidence::{Catalog, Field, Skip};
+use crate::rules::{Fault, Verdict};
+
+/// Judges each item that is an object, and lists the offenders under `key` in the details.
+/// Anything else in the list is a fault of the family's name rule alone.
+pub fn judge_each<'e, Faults: IntoIterator<Item = Fault>>(
+    catalog: Catalog<'e>,
+    key: &str,
+    check: impl FnMut(&Field<'e>) -> Faults,
+) -> Result<Verdict, Skip> {
+    let mut items = catalog.items()?;
+    items.retain(Field::is_object);
+    Ok(judge(catalog, &items, key, check))
+}
+
+/// Judges `items`, and lists the offenders under `key` in the details.
+pub fn judge<'e, Faults: IntoIterator<Item = Fault>>(
+    catalog: Catalog<'e>,
+    items: &[Field<'e>],
+    key: &str,
+    mut check: impl FnMut(&Field<'e>) -> Faults,
+) -> Verdict {
+    let mut verdict = Verdict::default();
+    let mut offenders = Vec::new();
+    for item in items {
+        let before = verdict.faults.len();
+        verdict.faults.extend(check(item));
+        if verdict.faults.len() > before {
+            offenders.push(item.field(catalog.kind.key()).text());
+        }
+    }
+    verdict.detail(key, offenders)
+}
+
+/// Fails each item whose name or URI another item has too.
+pub fn judge_unique(catalog: Catalog, key: &str, reason: &'static str) -> Result<Verdict, Skip> {
+    let member = catalog.kind.key();
+    let fields = catalog.all_items()?.into_iter().map(|item| item.field(member));
+    let twins = repeated(fields.filter_map(|field| Some((field.text()?, field))));
+    let values: BTreeSet<_> = twins.iter().filter_map(Field::text).collect();
+    let faults = twins.iter().map(|twin| twin.fault(reason, "a value that no other item has"));
+    Ok(Verdict::from_iter(faults).detail(key, values))
+}
+
+/// Every entry whose key repeats, the first included, so that order changes no finding.
+pub fn repeated<Key: Hash + Eq, Entry>(entries: impl Iterator<Item = (Key, Entry)>) -> Vec<Entry> {
+    let (keys, entries): (Vec<_>, Vec<_>) = entries.unzip();
+    let mut counts = HashMap::new();
+    for key in &keys {
+        *counts.entry(key).or_insert(0_usize) += 1;
+    }
+    keys.iter().zip(entries).filter(|(key, _)| counts[key] > 1).map(|(_, entry)| entry).collect()
+}
+
+/// The item is an object with a string `name` that `accepts` takes.
+pub fn named(item: &Field, expected: &str, accepts: fn(&str) -> bool) -> Option<Fault> {
+    if !item.is_object() {
+        return Some(item.fault("not_an_object", "an object"));
+    }
+    item.field("name").require_text("missing_name", expected, accepts)
+}
+
+pub fn named_in_words(item: &Field) -> Option<Fault> {
+    named(item, NOT_BLANK, |name| !name.trim().is_empty())
+}
+
+pub fn titled(item: &Field) -> Option<Fault> {
+    item.field("title").require_words("missing_title")
+}
+
+pub fn described(item: &Field) -> Option<Fault> {
+    item.field("description").require_words("missing_description")
+}
+
+const NOT_BLANK: &str = "text that is not blank";
+
+impl Field<'_> {
+    /// A fault here, unless the condition `holds`.
+    pub fn require(&self, holds: bool, reason: &'static str, expected: &str) -> Option<Fault> {
+        (!holds).then(|| self.fault(reason, expected))
+    }
+
+    /// As [`Self::require`], for a member that may be left out.
+    pub fn if_given(&self, holds: bool, reason: &'static str, expected: &str) -> Option<Fault> {
+        self.require(holds || !self.is_given(), reason, expected)
+    }
+
+    pub fn require_text(
+        &self,
+        reason: &'static str,
+        expected: &str,
+        accepts: impl FnOnce(&str) -> bool,
+    ) -> Option<Fault> {
+        self.require(self.text().is_some_and(accepts), reason, expected)
+    }
+
+    pub fn text_if_given(
+        &self,
+        reason: &'static str,
+        expected: &str,
+        accepts: impl FnOnce(&str) -> bool,
+    ) -> Option<Fault> {
+        self.if_given(self.text().is_some_and(accepts), reason, expected)
+    }
+
+    pub fn require_words(&self, reason: &'static str) -> Option<Fault> {
+        self.require(self.has_text(), reason, NOT_BLANK)
+    }
+
+    pub fn is_array(&self) -> bool {
+        self.raw().is_some_and(serde_json::Value::is_array)
+    }
+}

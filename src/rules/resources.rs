@@ -1,0 +1,160 @@
+//! The items of `resources/list`.
+
+use serde_json::Value;
+
+use super::analysis::icons;
+use super::analysis::items::{described, judge, judge_each, judge_unique, named_in_words, titled};
+use super::analysis::resource::{annotation_faults, media_type_fault};
+use super::analysis::syntax::is_uri;
+use super::{Group, Rule, Sets, Severity};
+use crate::spec::ListKind::Resources;
+use crate::spec::Revision::{V2025_06_18, V2025_11_25, V2026_07_28};
+use crate::spec::{Basis, Revisions};
+
+pub const RULES: &[Rule] = &[
+    ANNOTATIONS_VALID,
+    DESCRIPTION_PRESENT,
+    ICONS_VALID,
+    MIME_TYPES_VALID,
+    NAMES_PRESENT,
+    SIZES_VALID,
+    TITLES_PRESENT,
+    URIS_UNIQUE,
+    URIS_VALID,
+];
+
+const URIS_VALID: Rule = Rule {
+    id: "resources_uris_valid",
+    title: "Every resource has a valid URI",
+    group: Group::Resources,
+    severity: Severity::High,
+    sets: Sets::All,
+    revisions: Revisions::All,
+    basis: Basis::spec(V2026_07_28, "server/resources#custom-uri-schemes"),
+    fix: "Give each resource an absolute URI with a scheme, and percent-encode spaces and characters beyond ASCII.",
+    check: |evidence| {
+        judge_each(evidence.catalog(Resources), "invalid_resource_uris", |resource| {
+            resource.field("uri").require_text("invalid_uri", "an absolute URI", is_uri)
+        })
+    },
+};
+
+const URIS_UNIQUE: Rule = Rule {
+    id: "resources_uris_unique",
+    title: "No two resources share a URI",
+    group: Group::Resources,
+    severity: Severity::High,
+    sets: Sets::All,
+    revisions: Revisions::All,
+    basis: Basis::spec(V2026_07_28, "server/resources#resource"),
+    fix: "List each resource once, under a URI of its own: clients read resources by URI.",
+    check: |evidence| judge_unique(evidence.catalog(Resources), "duplicate_uris", "duplicate_uri"),
+};
+
+const SIZES_VALID: Rule = Rule {
+    id: "resources_sizes_valid",
+    title: "Every resource size is a count of bytes",
+    group: Group::Resources,
+    severity: Severity::Medium,
+    sets: Sets::All,
+    revisions: Revisions::All,
+    basis: Basis::spec(V2026_07_28, "server/resources#resource"),
+    fix: "Give size as a whole number of bytes, or leave it out when it is unknown.",
+    check: |evidence| {
+        judge_each(evidence.catalog(Resources), "resources_with_invalid_size", |resource| {
+            let size = resource.field("size");
+            let bytes = size.raw().and_then(Value::as_f64);
+            let is_count = bytes.is_some_and(|bytes| bytes >= 0.0 && bytes.fract() == 0.0);
+            size.if_given(is_count, "invalid_size", "a whole number that is not negative")
+        })
+    },
+};
+
+const TITLES_PRESENT: Rule = Rule {
+    id: "resources_titles_present",
+    title: "Every resource has a title",
+    group: Group::Resources,
+    severity: Severity::Low,
+    sets: Sets::All,
+    revisions: Revisions::Since(V2025_06_18),
+    basis: Basis::spec(V2026_07_28, "server/resources#resource").advice(),
+    fix: "Give each resource a title for clients to show in place of its name.",
+    check: |evidence| judge_each(evidence.catalog(Resources), "resources_without_title", titled),
+};
+
+const DESCRIPTION_PRESENT: Rule = Rule {
+    id: "resources_description_present",
+    title: "Every resource has a description",
+    group: Group::Resources,
+    severity: Severity::Medium,
+    sets: Sets::All,
+    revisions: Revisions::All,
+    basis: Basis::spec(V2026_07_28, "server/resources#resource").advice(),
+    fix: "Say in description what the resource provides and when it is of use.",
+    check: |evidence| {
+        judge_each(evidence.catalog(Resources), "resources_without_description", described)
+    },
+};
+
+const ICONS_VALID: Rule = Rule {
+    id: "resources_icons_valid",
+    title: "Every resource icon is valid",
+    group: Group::Resources,
+    severity: Severity::Low,
+    sets: Sets::All,
+    revisions: Revisions::Since(V2025_11_25),
+    basis: Basis::spec(V2026_07_28, "schema#icon"),
+    fix: "Give each icon an https URL or a base64 image data URI as its src, a valid mimeType, sizes such as 48x48 or any, and light or dark as its theme.",
+    check: |evidence| judge_each(evidence.catalog(Resources), "invalid_icons", icons::item_faults),
+};
+
+const NAMES_PRESENT: Rule = Rule {
+    id: "resources_names_present",
+    title: "Every resource has a name",
+    group: Group::Resources,
+    severity: Severity::Medium,
+    sets: Sets::All,
+    revisions: Revisions::All,
+    basis: Basis::spec(V2026_07_28, "server/resources#resource"),
+    fix: "Make each resource an object with a name that is not blank.",
+    check: |evidence| {
+        let catalog = evidence.catalog(Resources);
+        Ok(judge(catalog, &catalog.items()?, "resources_without_name", named_in_words))
+    },
+};
+
+const MIME_TYPES_VALID: Rule = Rule {
+    id: "resources_mime_types_valid",
+    title: "Every resource media type is valid",
+    group: Group::Resources,
+    severity: Severity::Medium,
+    sets: Sets::All,
+    revisions: Revisions::All,
+    basis: Basis::spec(V2026_07_28, "server/resources#resource"),
+    fix: "Write mimeType as type/subtype, such as text/markdown, or leave it out.",
+    check: |evidence| {
+        judge_each(
+            evidence.catalog(Resources),
+            "resources_with_invalid_mime_type",
+            media_type_fault,
+        )
+    },
+};
+
+const ANNOTATIONS_VALID: Rule = Rule {
+    id: "resources_annotations_valid",
+    title: "Every resource annotation is valid",
+    group: Group::Resources,
+    severity: Severity::Medium,
+    sets: Sets::All,
+    revisions: Revisions::All,
+    basis: Basis::spec(V2026_07_28, "server/resources#annotations"),
+    fix: "Write lastModified in ISO 8601 (2025-01-12T15:00:58Z), keep priority from 0 to 1, and list only user and assistant in audience.",
+    check: |evidence| {
+        judge_each(
+            evidence.catalog(Resources),
+            "resources_with_invalid_annotations",
+            annotation_faults,
+        )
+    },
+};
