@@ -19,16 +19,24 @@ pub async fn address(plan: &PackagePlan, variables: &Variables) -> Result<Addres
     if let Some(url) = variables.get(VARIABLE) {
         return Address::parse(url, VARIABLE);
     }
-    let files = files(variables).into_iter().map(|path| Ok((settings::read_ini(&path)?, path)));
+    match from_files(files(variables))? {
+        Some(address) => Ok(address),
+        None => ask_pip(variables).await,
+    }
+}
+
+/// The section of a command beats the global one, whichever file holds it.
+fn from_files(paths: Vec<PathBuf>) -> Result<Option<Address>, PackageError> {
+    let files = paths.into_iter().map(|path| Ok((settings::read_ini(&path)?, path)));
     let files = files.collect::<Result<Vec<_>, PackageError>>()?;
     for section in ["install", "global"] {
         for (file, path) in &files {
             if let Some(url) = index_url(file, section) {
-                return Address::parse(url, &path.display().to_string());
+                return Address::parse(url, &path.display().to_string()).map(Some);
             }
         }
     }
-    ask_pip(variables).await
+    Ok(None)
 }
 
 fn index_url<'f>(file: &'f Ini, section: &str) -> Option<&'f str> {
@@ -77,4 +85,29 @@ fn default_index(help: &str) -> Option<&str> {
     let (_, option) = help.split_once("--index-url <url>")?;
     let (_, default) = option.split("--extra-index-url").next()?.split_once("(default")?;
     Some(default.split_once(')')?.0.trim_start_matches(':').trim())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_read_as_pip_reads_it() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let host_in = |text: &str| {
+            std::fs::write(&file, text).unwrap();
+            let address = from_files(vec![file.path().to_owned()]).unwrap();
+            address.map(|address| address.url.host_str().unwrap().to_owned())
+        };
+        for text in [
+            "[global]\nindex-url = https://a.example/simple\n",
+            "# Mirror\n[global]\nindex_url: https://a.example/simple?a=b",
+            "[global]\r\nindex-url =\r\n    https://a.example/simple\r\ntimeout = 5\r\n",
+            "[global]\nfind-links =\n  https://b.example\n  /wheels\nindex-url=https://a.example",
+            "[global]\nproxy =\nindex-url = https://a.example\n[list]\nindex-url = https://b.example",
+        ] {
+            assert_eq!(host_in(text).as_deref(), Some("a.example"), "{text}");
+        }
+        assert_eq!(host_in("[global]\nextra-index-url = https://b.example\n"), None);
+    }
 }
