@@ -1,10 +1,15 @@
 //! Text that came from outside: redacted once, then escaped for each output.
 
+mod characters;
 mod digest;
+mod pattern;
 mod redact;
+pub mod secrets;
 mod untrusted;
 pub mod url_secrets;
 
+pub use characters::{is_invisible, is_unseen};
 pub use digest::{digest_json, digest_text};
+pub use pattern::Pattern;
 pub use redact::Redactor;
 pub use untrusted::{Untrusted, UntrustedJson};

@@ -9,6 +9,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
+use super::secrets::secrets_in;
 use super::{Untrusted, UntrustedJson};
 
 pub(super) const MASK: &str = "[redacted]";
@@ -16,7 +17,8 @@ pub(super) const MASK: &str = "[redacted]";
 /// Masking anything shorter would shred ordinary text, and protect nothing.
 const SHORTEST_SECRET: usize = 4;
 
-/// The only maker of [`Untrusted`] text. Clones share what they know.
+/// The only maker of [`Untrusted`] text. It masks the secrets that it was told, and any
+/// in a provider's format. Clones share what they know.
 #[derive(Clone, Default)]
 pub struct Redactor {
     secrets: Arc<RwLock<Vec<String>>>,
@@ -88,6 +90,7 @@ impl Redactor {
             .iter()
             .flat_map(|secret| raw.match_indices(secret.as_str()))
             .map(|(start, found)| start..start + found.len())
+            .chain(secrets_in(raw).into_iter().map(|secret| secret.span))
             .collect()
     }
 }

@@ -1,9 +1,9 @@
 //! The one type for text that a server, a registry or a stored report supplied.
 
-use icu_properties::CodePointSetData;
-use icu_properties::props::DefaultIgnorableCodePoint;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use super::is_unseen;
 
 /// Redacted text. It has no `Display`, so printing it means choosing an escape.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -36,11 +36,9 @@ impl Untrusted {
 
     /// One line in which every character can be seen.
     pub fn visible(&self) -> String {
-        let ignorable = CodePointSetData::new::<DefaultIgnorableCodePoint>();
         let mut shown = String::with_capacity(self.0.len());
         for character in self.0.chars() {
-            let breaks_line = matches!(character, '\u{2028}' | '\u{2029}');
-            if character.is_control() || breaks_line || ignorable.contains(character) {
+            if is_unseen(character) {
                 shown.extend(character.escape_default());
             } else {
                 shown.push(character);

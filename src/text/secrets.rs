@@ -1,0 +1,148 @@
+//! Finds credentials by the formats that their providers give them.
+
+use std::ops::Range;
+
+use super::Pattern;
+
+pub struct Secret {
+    /// A stable code, such as `github_token`.
+    pub class: &'static str,
+    pub span: Range<usize>,
+}
+
+struct Format {
+    class: &'static str,
+    pattern: Pattern,
+    is_real: fn(&str) -> bool,
+}
+
+/// The length of an AWS key id. No format is shorter.
+const SHORTEST: usize = 20;
+
+const STAND_IN_WORDS: [&str; 10] = [
+    "your",
+    "example",
+    "placeholder",
+    "xxxx",
+    "redacted",
+    "changeme",
+    "replace",
+    // The starts of the signatures of jwt.io's sample tokens.
+    ".sflkxwrj",
+    ".kmufsidt",
+    ".tjva95or",
+];
+
+impl Format {
+    const fn new(class: &'static str, cues: &'static [&'static str], source: &'static str) -> Self {
+        Self { class, pattern: Pattern::new(cues, source), is_real: |value| !is_stand_in(value) }
+    }
+
+    const fn real_when(mut self, is_real: fn(&str) -> bool) -> Self {
+        self.is_real = is_real;
+        self
+    }
+}
+
+/// The most specific first: of two formats that match at one place, the earlier names it.
+static FORMATS: [Format; 17] = [
+    Format::new("aws_access_key_id", &["AKIA", "ASIA"], r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    Format::new(
+        "github_token",
+        &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
+        r"gh[pousr]_[A-Za-z0-9]{36,}|github_pat_[A-Za-z0-9]{22}\w{20,}",
+    ),
+    Format::new(
+        "gitlab_token",
+        &["glpat-", "glrt-", "gldt-"],
+        r"gl(?:pat|rt|dt)-[\w-]{20,}(?:\.\w+)*",
+    ),
+    Format::new("slack_token", &["xox", "xapp-"], r"(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{19,}"),
+    Format::new("stripe_live_key", &["k_live_"], r"[sr]k_live_[A-Za-z0-9]{24,}"),
+    Format::new("anthropic_api_key", &["sk-ant-"], r"sk-ant-[a-z]+\d\d-[\w-]{32,}"),
+    Format::new(
+        "openai_api_key",
+        &["sk-"],
+        r"\bsk-(?:(?:proj|svcacct|admin)-[\w-]{32,}|[A-Za-z0-9]{32,})",
+    ),
+    Format::new("google_api_key", &["AIza"], r"\bAIza[\w-]{35,}"),
+    Format::new("google_client_secret", &["GOCSPX-"], r"GOCSPX-[\w-]{28,}"),
+    Format::new("npm_token", &["npm_"], r"\bnpm_[A-Za-z0-9]{36}\b"),
+    Format::new("pypi_token", &["pypi-AgE"], r"pypi-AgE[\w-]{50,}"),
+    Format::new("hugging_face_token", &["hf_"], r"\bhf_[A-Za-z0-9]{34}\b").real_when(is_generated),
+    Format::new("sendgrid_api_key", &["SG."], r"\bSG\.[\w-]{22}\.[\w-]{43}"),
+    Format::new("digitalocean_token", &["_v1_"], r"\bdo[opr]_v1_[a-f0-9]{64}"),
+    // The span takes in the key itself: up to the footer, else as far as the Base64 goes.
+    Format::new(
+        "private_key",
+        &["PRIVATE KEY"],
+        concat!(
+            r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----",
+            r"(?:(?:-?[^-])*-----END [A-Z0-9 ]+-----|(?:(?:\s|\\[nr])*[A-Za-z0-9+/=]{16,})*)",
+        ),
+    )
+    // A whole key is long enough to spell a stand-in word by chance.
+    .real_when(|block| block.len() > 200 || !is_stand_in(block)),
+    Format::new("jwt", &[".eyJ"], r"eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]{16,}"),
+    Format::new("bearer_token", &["earer", "EARER"], r"(?i:\bbearer)\s+([\w.~+/-]{19,}[\w~+/-]=*)")
+        .real_when(is_generated),
+];
+
+/// The credentials in `text`, from first to last. Samples and placeholders are none.
+pub fn secrets_in(text: &str) -> Vec<Secret> {
+    if !could_hold_secret(text) {
+        return Vec::new();
+    }
+    let mut secrets = Vec::new();
+    for Format { class, pattern, is_real } in &FORMATS {
+        let spans = pattern.spans(text).filter(|span| is_real(&text[span.clone()]));
+        secrets.extend(spans.map(|span| Secret { class, span }));
+    }
+    secrets.sort_by_key(|secret| secret.span.start);
+    secrets.dedup_by(|later, first| {
+        let is_same = later.span.start == first.span.start;
+        if is_same {
+            first.span.end = first.span.end.max(later.span.end);
+        }
+        is_same
+    });
+    secrets
+}
+
+/// Spares ordinary prose the search for every format's cues.
+fn could_hold_secret(text: &str) -> bool {
+    text.split_ascii_whitespace().any(|word| word.len() >= SHORTEST) || text.contains("-----BEGIN")
+}
+
+fn is_stand_in(value: &str) -> bool {
+    let lower = value.to_ascii_lowercase();
+    STAND_IN_WORDS.iter().any(|word| lower.contains(word)) || ends_in_filler(value)
+}
+
+fn ends_in_filler(value: &str) -> bool {
+    let mut tail: Vec<u8> = value.bytes().rev().take(12).collect();
+    tail.sort_unstable();
+    tail.dedup();
+    tail.len() <= 2
+}
+
+/// Random text keeps changing between digits and cases. Words and variable names seldom do.
+fn is_generated(value: &str) -> bool {
+    let is_change = |pair: &&[u8]| {
+        pair.iter().all(u8::is_ascii_alphanumeric)
+            && (pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
+                || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()))
+    };
+    let changes = value.as_bytes().windows(2).filter(is_change).count();
+    changes * 6 >= value.len() && !is_stand_in(value)
+}
+
+/// Characters with the look of a generated key, so that no test has to spell one out.
+#[cfg(test)]
+pub fn made_up(length: usize) -> String {
+    let alphabet: Vec<char> = ('a'..='z').chain('0'..='9').chain('A'..='Z').collect();
+    (0..length).map(|index| alphabet[(index * 23 + 5) % alphabet.len()]).collect()
+}
+
+#[cfg(test)]
+mod tests;
