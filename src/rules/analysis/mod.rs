@@ -10,3 +10,5 @@ pub mod syntax;
 #[cfg(test)]
 mod syntax_tests;
 mod words;
+pub mod leaks;
+mod strings;

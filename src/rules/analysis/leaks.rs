@@ -1,0 +1,150 @@
+//! What an error body gives away about the server behind it.
+
+use super::strings::strings_in;
+use crate::evidence::Body;
+use crate::text::Pattern;
+
+// All patterns read lower-case text.
+static PATH: Pattern =
+    Pattern::new(&["/home/", "/usr/", r"c:\users\"], r"/(?:home|usr)/\w|c:\\users\\");
+
+static TRACES: [Pattern; 10] = [
+    // Python
+    Pattern::new(
+        &["traceback (", "file \""],
+        r#"traceback \(most recent call last\)|file "[^"\n]+", line \d"#,
+    ),
+    // JavaScript and the JVM
+    Pattern::new(&["at "], r"\bat [\w$.<>/]+ ?\([^()\n]+(?:\.(?:java|kt|scala)|:\d+):\d+\)"),
+    Pattern::new(
+        &["at "],
+        r"(?m)^[ \t]*at (?:[^\n]*[ (])?(?:/|[a-z]:[\\/]|node:|file://)[^\n]*:\d+:\d+\)?[ \t\r]*$",
+    ),
+    Pattern::new(&["exception in thread"], r#"exception in thread "[^"\n]+""#),
+    // Go, Ruby and .NET
+    Pattern::new(&["goroutine "], r"goroutine \d+ \["),
+    Pattern::new(&[".rb:"], r#"\.rb:\d+:in ['"`]"#),
+    Pattern::new(&[":line "], r"\bat [^\s(]+\([^()\n]*\) in [^\n]+:line \d"),
+    // Rust and C++
+    Pattern::new(
+        &["panicked at", "terminate called"],
+        r"thread '[^'\n]*' (?:\(\d+\) )?panicked at|terminate called after throwing an instance of",
+    ),
+    // PHP
+    Pattern::new(
+        &[" error:", ".php("],
+        r"php (?:fatal|parse) error:|fatal error: +uncaught|#\d+ [^\n#]+\.php\(\d+\):",
+    ),
+    // Elixir
+    Pattern::new(&["** ("], r"\*\* \((?:(?:runtime|argument|erlang)error|exit|throw)\)"),
+];
+
+const ANY_CASE: &[&str] = &[];
+
+/// Each captures the value. They read the text as sent, since a value is judged by its cases.
+static CREDENTIALS: [Pattern; 2] = [
+    Pattern::new(ANY_CASE, r#"(?i:password|secret)["']?\s*[:=]\s*["']?([\w.~+/!@#$%^&*-]{8,}=*)"#),
+    Pattern::new(
+        ANY_CASE,
+        r#"(?:(?i:token|api[_-]?key)["']?\s*[:=]\s*["']?|(?i:bearer)\s+)([\w.~+/-]{8,}=*)"#,
+    ),
+];
+
+const CREDENTIAL_CUES: [&str; 5] = ["password", "secret", "token", "key", "bearer"];
+
+const STAND_IN_WORDS: &str = "changeme empty example expected here hidden invalid key masked \
+    missing none null omitted password placeholder provided redacted removed required secret \
+    string token unauthorized value xxx your";
+
+/// The kinds of leak in `body`, never the leaked text: `file path`, `stack trace`, `credential`.
+pub fn leaks_in(body: &Body) -> Vec<&'static str> {
+    let (sent, decoded) = match body {
+        Body::Json(value) => (value.to_string(), strings_in(value)),
+        Body::Text(text) => (text.clone(), Vec::new()),
+        Body::Empty | Body::Unreadable(_) | Body::Unread => return Vec::new(),
+    };
+    let sent_lower = sent.to_ascii_lowercase();
+    let names_credential = CREDENTIAL_CUES.iter().any(|cue| sent_lower.contains(cue));
+    let texts: Vec<String> =
+        decoded.into_iter().map(str::to_ascii_lowercase).chain([sent_lower]).collect();
+    let shows = |pattern: &Pattern| texts.iter().any(|text| pattern.is_match(text));
+    let kinds = [
+        ("file path", shows(&PATH)),
+        ("stack trace", TRACES.iter().any(shows)),
+        ("credential", names_credential && holds_credential(&sent)),
+    ];
+    kinds.into_iter().filter_map(|(kind, is_shown)| is_shown.then_some(kind)).collect()
+}
+
+fn holds_credential(text: &str) -> bool {
+    CREDENTIALS.iter().flat_map(|pattern| pattern.spans(text)).any(|span| is_real(&text[span]))
+}
+
+fn is_real(value: &str) -> bool {
+    let value = value.trim_matches('*');
+    let classes: [fn(char) -> bool; 4] =
+        [char::is_lowercase, char::is_uppercase, char::is_numeric, |c| !c.is_alphanumeric()];
+    let is_mixed = classes.into_iter().filter(|class| value.contains(*class)).count() >= 2;
+    let lower = value.to_ascii_lowercase();
+    value.len() >= if is_mixed { 8 } else { 20 }
+        && !STAND_IN_WORDS.split(' ').any(|word| lower.contains(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::text::secrets::made_up;
+
+    /// The text must be judged alike as a plain body and as the message of a JSON error.
+    #[track_caller]
+    fn assert_leaks(text: &str, kinds: &[&str]) {
+        assert_eq!(leaks_in(&Body::Text(text.to_owned())), kinds, "{text}");
+        assert_eq!(leaks_in(&Body::Json(json!({"error": {"message": text}}))), kinds, "{text}");
+    }
+
+    #[test]
+    fn the_traces_of_every_runtime_are_found() {
+        for trace in [
+            "Traceback (most recent call last):",
+            "  File \"app.py\", line 4, in parse",
+            "at JSON.parse (server.js:10:3)",
+            "SyntaxError\n    at async read (node:internal/streams:1:2)\n",
+            "SyntaxError\n    at file:///srv/index.mjs:1:2",
+            "\tat com.acme.Rpc.read(Rpc.kt:12)",
+            "Exception in thread \"main\"",
+            "goroutine 7 [running]:",
+            "rpc.rb:3:in `read'",
+            "at Acme.Rpc.Read(String s) in Rpc.cs:line 9",
+            "thread 'main' (41) panicked at src/main.rs",
+            "terminate called after throwing an instance of 'x'",
+            "PHP Parse error: x",
+            "#0 /srv/rpc.php(12): read()",
+            "** (ArgumentError) bad",
+        ] {
+            assert_leaks(trace, &["stack trace"]);
+        }
+    }
+
+    #[test]
+    fn paths_and_credentials_are_found() {
+        assert_leaks(r"cannot open C:\Users\app\db", &["file path"]);
+        assert_leaks(&format!("/home/app: password={}", made_up(9)), &["file path", "credential"]);
+        assert_leaks(&format!("sent BEARER {}", made_up(12)), &["credential"]);
+        assert_eq!(leaks_in(&Body::Json(json!({"API-Key": made_up(12)}))), ["credential"]);
+    }
+
+    #[test]
+    fn an_ordinary_error_leaks_nothing() {
+        for message in [
+            "Parse error: unexpected token: EOF at line 1 column 9",
+            "Expected value at 12:30:45",
+            "password: ********, token=YOUR_TOKEN_1, secret: incorrect",
+            "Bearer authentication is needed",
+        ] {
+            assert_leaks(message, &[]);
+        }
+        assert!(leaks_in(&Body::Empty).is_empty());
+    }
+}
