@@ -1,9 +1,13 @@
 //! A report as text, a file for each format. All of it is pure.
 
 mod inert;
+mod json;
 mod markdown;
 mod outline;
+mod sarif;
 mod terminal;
 
+pub use json::json;
 pub use markdown::{MarkdownOptions, markdown, markdown_failure};
+pub use sarif::{SarifOptions, sarif};
 pub use terminal::terminal;

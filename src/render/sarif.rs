@@ -1,0 +1,113 @@
+//! SARIF 2.1.0 for code scanning: one result per finding.
+
+mod alert;
+mod descriptor;
+mod location;
+mod message;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+use serde_sarif::sarif::{
+    self as format, PropertyBag, Run, RunAutomationDetails, Sarif, Tool, ToolComponent,
+};
+
+use self::alert::Alert;
+use crate::report::Report;
+
+/// Code scanning keeps no more of a run. At this count a file is also far below its size limit.
+const MOST_RESULTS: usize = 5000;
+
+#[derive(Clone, Debug, Default)]
+pub struct SarifOptions {
+    /// The file, from the repository's root, that shows findings with no source location.
+    /// Without it they go to a path made from the target.
+    pub fallback_path: Option<String>,
+    /// An upload replaces the earlier results of its category.
+    pub category: Option<String>,
+}
+
+pub fn sarif(report: &Report, options: &SarifOptions) -> String {
+    let audits = [Some(report), report.package_audit.as_deref()];
+    let mut alerts: Vec<Alert> = audits.into_iter().flatten().flat_map(Alert::all_of).collect();
+    alerts.sort_by_key(|alert| Reverse((alert.rank(), alert.finding.severity)));
+    let omitted = alerts.len().saturating_sub(MOST_RESULTS);
+    alerts.truncate(MOST_RESULTS);
+
+    let (mut rules, mut indices, mut results) = (Vec::new(), BTreeMap::new(), Vec::new());
+    for alert in &alerts {
+        let index = *indices.entry(&alert.finding.rule_id).or_insert_with(|| {
+            rules.push(descriptor::of(alert));
+            rules.len() - 1
+        });
+        results.push(result(alert, index, options));
+    }
+    let driver = ToolComponent::builder()
+        .name(env!("CARGO_PKG_NAME"))
+        .version(env!("CARGO_PKG_VERSION"))
+        .information_uri(env!("CARGO_PKG_REPOSITORY"))
+        .rules(rules)
+        .build();
+    let mut run = Run::builder()
+        .tool(Tool::builder().driver(driver).build())
+        .results(results)
+        .properties(run_properties(report, omitted))
+        .build();
+    run.automation_details = options.category.as_deref().and_then(automation_details);
+    let log = Sarif::builder().schema(format::SCHEMA_URL).version("2.1.0").runs([run]).build();
+    super::json(&log)
+}
+
+fn result(alert: &Alert, rule_index: usize, options: &SarifOptions) -> format::Result {
+    let finding = &alert.finding;
+    // The only fingerprint that code scanning reads.
+    let fingerprint =
+        ("primaryLocationLineHash".to_owned(), finding.fingerprint.unescaped().to_owned());
+    format::Result::builder()
+        .rule_id(finding.rule_id.as_str())
+        .rule_index(rule_index as i64)
+        .level(alert.level())
+        .message(format::Message::builder().text(message::of(alert)).build())
+        .locations([location::of(alert, options.fallback_path.as_deref())])
+        .partial_fingerprints([fingerprint])
+        .properties(properties(json!({
+            "severity": finding.severity,
+            "severity_value": finding.severity.weight(),
+            "readiness": alert.is_readiness,
+            "counted_in_score": alert.is_counted(),
+        })))
+        .build()
+}
+
+/// The category is the id up to its last slash.
+fn automation_details(category: &str) -> Option<RunAutomationDetails> {
+    let category = category.trim().trim_end_matches('/');
+    (!category.is_empty())
+        .then(|| RunAutomationDetails::builder().id(format!("{category}/")).build())
+}
+
+fn run_properties(report: &Report, omitted: usize) -> PropertyBag {
+    let incomplete = &report.incomplete_listings;
+    properties(json!({
+        "score": report.score,
+        "max_score": report.max_score,
+        "partial": report.partial,
+        "authenticated": report.authenticated,
+        "partial_reason": report.partial_reason,
+        "package": report.package_audit.as_deref().unwrap_or(report).package,
+        "transport": report.transport,
+        "incomplete_listings": (!incomplete.is_empty()).then_some(incomplete),
+        "results_omitted": (omitted > 0).then_some(omitted),
+    }))
+}
+
+/// The members of `object` that are set.
+fn properties(object: Value) -> PropertyBag {
+    let members = object.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+    let members = members.map(|(name, value)| (name.clone(), value.clone()));
+    PropertyBag { tags: None, additional_properties: members.collect() }
+}
+
+#[cfg(test)]
+mod tests;
