@@ -3,6 +3,7 @@
 mod analysis;
 #[cfg(test)]
 mod catalog_tests;
+mod catalog_text;
 mod engine;
 mod package;
 mod prompts;
@@ -26,6 +27,7 @@ const SERVER_FAMILIES: &[&[Rule]] = &[
     prompts::RULES,
     resource_templates::RULES,
     resources::RULES,
+    catalog_text::RULES,
     tools::RULES,
     schema_dialect::RULES,
 ];

@@ -1,14 +1,17 @@
 //! What several rules share.
 
+pub mod hidden_unicode;
 pub mod icons;
+pub mod injection;
 pub mod items;
+pub mod leaks;
 pub mod pattern;
+pub mod published_text;
 pub mod resource;
 pub mod schema;
 pub mod sensitive;
+mod strings;
 pub mod syntax;
 #[cfg(test)]
 mod syntax_tests;
 mod words;
-pub mod leaks;
-mod strings;
