@@ -48,9 +48,11 @@ impl Console {
         }
     }
 
-    /// A line that the audited process wrote.
+    /// A line that the audited process logged. Shown with `--verbose`.
     pub fn server_output(&self, text: &str) {
-        self.line("server", Style::new().dimmed(), text);
+        if self.verbose {
+            self.line("server", Style::new().dimmed(), text);
+        }
     }
 
     fn line(&self, label: &str, style: Style, text: &str) {

@@ -2,6 +2,8 @@
 
 mod package;
 mod plan;
+mod server;
 
 pub use package::{PackageError, PackagePlan, package};
 pub use plan::{ServerPlan, Target};
+pub use server::{Unreachable, server};

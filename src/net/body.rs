@@ -1,11 +1,18 @@
 //! Reads a response into evidence, within a cap.
 
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures_util::{Stream, stream};
 use reqwest::Response;
 use reqwest::tls::{TlsInfo, Version};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{failure_of, json};
-use crate::evidence::{Body, Reply};
+use crate::evidence::{Body, Failure, Reply};
 use crate::spec::SESSION_HEADER;
+
+const LARGE_BODY: usize = 2 << 20;
 
 /// Any other header could be a cookie, and no rule reads one.
 const KEPT_HEADERS: [&str; 5] =
@@ -37,22 +44,62 @@ pub fn head_of(response: &Response) -> Reply {
 }
 
 /// The caller bounds the wait.
-pub async fn read_body(mut response: Response, most_bytes: usize) -> Body {
-    let encoding = response.headers().get("content-encoding");
-    if encoding.is_some_and(|encoding| !encoding.as_bytes().eq_ignore_ascii_case(b"identity")) {
-        return Body::Unreadable("is compressed, against the request's Accept-Encoding".to_owned());
+pub async fn read_body(response: Response, most_bytes: usize) -> Body {
+    match Chunks::of(response) {
+        Ok(chunks) => chunks.whole(most_bytes).await,
+        Err(compressed) => compressed,
     }
-    let mut bytes = Vec::new();
-    loop {
-        match response.chunk().await {
-            Ok(Some(chunk)) if bytes.len() + chunk.len() > most_bytes => {
-                return json::too_large(most_bytes);
-            }
-            Ok(Some(chunk)) => bytes.extend_from_slice(&chunk),
-            Ok(None) => return json::decode(&bytes),
-            Err(error) => {
-                return Body::Unreadable(format!("broke off ({})", failure_of(error).detail));
+}
+
+/// A body, piece by piece.
+pub struct Chunks {
+    response: Response,
+    bytes_read: usize,
+    turns: Option<Arc<Semaphore>>,
+    turn: Option<OwnedSemaphorePermit>,
+}
+
+impl Chunks {
+    /// Refuses a compressed body.
+    pub fn of(response: Response) -> Result<Self, Body> {
+        let encoding = response.headers().get("content-encoding");
+        if encoding.is_some_and(|encoding| !encoding.as_bytes().eq_ignore_ascii_case(b"identity")) {
+            let cause = "is compressed, against the request's Accept-Encoding";
+            return Err(Body::Unreadable(cause.to_owned()));
+        }
+        Ok(Self { response, bytes_read: 0, turns: None, turn: None })
+    }
+
+    /// Once this body proves large, it goes on only while it holds one of `turns`.
+    pub fn taking_turns(self, turns: Arc<Semaphore>) -> Self {
+        Self { turns: Some(turns), ..self }
+    }
+
+    pub async fn whole(mut self, most_bytes: usize) -> Body {
+        if self.response.content_length().is_some_and(|length| length > most_bytes as u64) {
+            return json::too_large(most_bytes);
+        }
+        let mut bytes = Vec::new();
+        while let Some(chunk) = self.next().await {
+            match chunk {
+                Ok(_) if self.bytes_read > most_bytes => return json::too_large(most_bytes),
+                Ok(chunk) => bytes.extend_from_slice(&chunk),
+                Err(failure) => return Body::Unreadable(format!("broke off ({})", failure.detail)),
             }
         }
+        json::decode(&bytes)
+    }
+
+    pub fn into_stream(self) -> impl Stream<Item = Result<Bytes, Failure>> {
+        stream::unfold(self, |mut chunks| async { Some((chunks.next().await?, chunks)) })
+    }
+
+    async fn next(&mut self) -> Option<Result<Bytes, Failure>> {
+        if let Some(turns) = self.turns.take_if(|_| self.bytes_read > LARGE_BODY) {
+            self.turn = turns.acquire_owned().await.ok();
+        }
+        let chunk = self.response.chunk().await.map_err(failure_of).transpose()?;
+        self.bytes_read += chunk.as_ref().map_or(0, Bytes::len);
+        Some(chunk)
     }
 }

@@ -136,9 +136,11 @@ pub async fn within<T>(
     wait: Duration,
     work: impl Future<Output = Result<T, Failure>>,
 ) -> Result<T, Failure> {
-    let timed_out =
-        |_| FailureKind::Timeout.because(format!("timed out after {:.1} s", wait.as_secs_f64()));
-    tokio::time::timeout(wait, work).await.map_err(timed_out)?
+    tokio::time::timeout(wait, work).await.map_err(|_| timed_out(wait))?
+}
+
+pub fn timed_out(wait: Duration) -> Failure {
+    FailureKind::Timeout.because(format!("timed out after {:.1} s", wait.as_secs_f64()))
 }
 
 /// The URL is left out, since its query can hold a credential.

@@ -6,6 +6,6 @@ mod client;
 pub mod json;
 mod redirect;
 
-pub use body::{head_of, read_body};
-pub use client::{Client, Request, client_builder, failure_of, within};
+pub use body::{Chunks, head_of, read_body};
+pub use client::{Client, Request, client_builder, failure_of, timed_out, within};
 pub use redirect::Redirects;

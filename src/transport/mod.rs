@@ -1,7 +1,23 @@
 //! Raw exchanges over stdio, Streamable HTTP and legacy SSE, and the processes behind them.
 
+mod call;
+mod channel;
+mod connection;
+mod events;
+mod http;
 mod launch;
 mod limits;
+mod lines;
+mod process;
+mod sse;
+mod stdio;
 
+pub use call::Call;
+pub use channel::Channel;
+pub use connection::{Connection, Link, waited_out};
+pub use http::Endpoint;
 pub use launch::Launch;
 pub use limits::Limits;
+pub use process::{Ending, Process};
+pub use sse::{SseStream, open_sse};
+pub use stdio::StdioServer;

@@ -1,0 +1,47 @@
+//! Reaches a server, finds out which lifecycles it speaks, and asks it all that the rules read.
+
+mod authorization;
+mod http_probes;
+mod listing;
+mod over_http;
+mod over_stdio;
+mod started;
+mod stateless;
+mod unreachable;
+
+pub use unreachable::Unreachable;
+
+use super::{ServerPlan, Target};
+use crate::console::Console;
+use crate::evidence::Evidence;
+use crate::transport::Endpoint;
+use unreachable::Obstacle;
+
+/// Dropping the future ends every process that it started.
+pub async fn server(plan: &ServerPlan, console: &Console) -> Result<Evidence, Unreachable> {
+    let deadline = plan.limits.whole_audit();
+    let outcome = tokio::time::timeout(deadline, visit(plan, console)).await;
+    let outcome = outcome.unwrap_or_else(|_| Err(Obstacle::deadline(deadline)));
+    outcome.map_err(|obstacle| obstacle.redacted(console.redactor()))
+}
+
+async fn visit(plan: &ServerPlan, console: &Console) -> Result<Evidence, Obstacle> {
+    let (url, start) = match &plan.target {
+        Target::Stdio(launch) => return over_stdio::audit(launch, plan.limits, console).await,
+        Target::Http { url, start } => (url, start),
+    };
+    let endpoint = Endpoint::new(url.clone(), plan.headers.clone());
+    let process = match start {
+        Some(launch) => Some(started::start(launch, &endpoint, plan.limits, console).await?),
+        None => None,
+    };
+    console.progress("Auditing the server");
+    let outcome = over_http::audit(&endpoint, plan.limits).await;
+    let last_lines = match process {
+        Some(process) => process.end().await.last_lines,
+        None => Vec::new(),
+    };
+    let evidence = outcome.map_err(|obstacle| obstacle.with_output(last_lines))?;
+    let authenticated = plan.headers.contains_key("authorization") || url.password().is_some();
+    Ok(Evidence { authenticated, ..evidence })
+}

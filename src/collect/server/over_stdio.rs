@@ -1,0 +1,189 @@
+//! An audit over stdio. Each lifecycle gets a process of its own, and they run side by side.
+
+use std::time::Duration;
+
+use tokio::sync::{RwLock, watch};
+use tokio::time::Instant;
+
+use super::listing::Lister;
+use super::stateless::{Stateless, Survey, second_opinion};
+use super::unreachable::Obstacle;
+use crate::console::Console;
+use crate::evidence::{AuditKind, Conversation, Evidence, FailureKind, Transport};
+use crate::transport::{Call, Channel, Connection, Ending, Launch, Limits, Link, StdioServer};
+
+struct Audit<'a> {
+    launch: &'a Launch,
+    limits: Limits,
+    console: &'a Console,
+    /// Held alone for a second try, since some servers cannot run twice at once.
+    turn: RwLock<()>,
+    handshake: watch::Sender<Option<Handshake>>,
+    serves_discover: watch::Sender<Option<bool>>,
+}
+
+/// What the first process tells the others.
+#[derive(Clone, Copy)]
+struct Handshake {
+    took: Duration,
+    succeeded: bool,
+}
+
+struct Ran<T> {
+    outcome: T,
+    ending: Ending,
+    stray_line: Option<String>,
+}
+
+pub async fn audit(launch: &Launch, limits: Limits, console: &Console) -> Result<Evidence, Obstacle> {
+    console.progress("Starting the server");
+    let audit = Audit {
+        launch,
+        limits,
+        console,
+        turn: RwLock::new(()),
+        handshake: watch::Sender::new(None),
+        serves_discover: watch::Sender::new(None),
+    };
+    let (session, stateless, second_connection) =
+        tokio::try_join!(audit.session(), audit.stateless(), audit.second_connection())?;
+    let Ran { outcome: (succeeded, conversation), ending, stray_line } = session;
+
+    let kind = if succeeded { AuditKind::Session } else { AuditKind::ModernOnly };
+    let evidence = Evidence {
+        session: conversation,
+        stateless: stateless.conversation,
+        probes: stateless.probes,
+        second_connection,
+        ..Evidence::new(kind, None, Some(Transport::Stdio))
+    };
+    if let Some(line) = stray_line {
+        console.warn(&format!(
+            "the server wrote something other than MCP messages to stdout, which breaks some \
+             clients. Log to stderr instead. The first such line: {line}"
+        ));
+    }
+    match &evidence.session.greeting {
+        Some(greeting) if !succeeded && !evidence.has_modern_support() => {
+            return Err(Obstacle::stdio_handshake(greeting, ending));
+        }
+        _ if succeeded => warn_of_crash(&ending, &evidence, console),
+        _ => {}
+    }
+    Ok(evidence)
+}
+
+impl Audit<'_> {
+    /// Also tells whether the handshake succeeded.
+    async fn session(&self) -> Result<Ran<(bool, Conversation)>, Obstacle> {
+        let ran = self.run(|channel| self.converse(channel)).await?;
+        match &ran.outcome.1.greeting {
+            Some(silence @ Err(failure)) if failure.kind == FailureKind::Timeout => {
+                Err(Obstacle::stdio_handshake(silence, ran.ending))
+            }
+            _ => Ok(ran),
+        }
+    }
+
+    async fn converse(&self, channel: Channel) -> (bool, Conversation) {
+        let (link, launched) = (Link::Channel(channel.clone()), Instant::now());
+        channel.assume_awake();
+        let greeting = link.send(Call::initialize(), self.limits.startup()).await;
+        let session = greeting.as_ref().ok().and_then(|reply| Connection::session(link, reply));
+        let handshake = Handshake { took: launched.elapsed(), succeeded: session.is_some() };
+        self.handshake.send_replace(Some(handshake));
+        let Some(session) = session else {
+            return (false, Conversation { greeting: Some(greeting), ..Conversation::default() });
+        };
+        self.console.progress("Auditing the server");
+        let _no_receipt_on_a_pipe = session.confirm(self.limits.probe()).await;
+        (true, Lister::new(&session, self.limits).declared(greeting).await)
+    }
+
+    async fn stateless(&self) -> Result<Stateless, Obstacle> {
+        if self.launch.may_build_first() {
+            known(&self.handshake).await;
+        }
+        let survey = |channel: Channel| async move {
+            let connection = Connection::stateless(Link::Channel(channel.clone()));
+            let has_session = self.handshake.borrow().is_some_and(|handshake| handshake.succeeded);
+            let survey = Survey { connection: &connection, limits: self.limits, more_probes: &|_| Vec::new(), has_session };
+            let running = survey.run(|greeted| {
+                if greeted.capabilities().is_some() {
+                    self.serves_discover.send_replace(Some(true));
+                }
+            });
+            self.waking(&channel, running).await
+        };
+        let ran = self.run(survey).await;
+        self.serves_discover.send_modify(|serves| *serves = serves.or(Some(false)));
+        Ok(ran?.outcome)
+    }
+
+    async fn second_connection(&self) -> Result<Conversation, Obstacle> {
+        if !known(&self.serves_discover).await {
+            return Ok(Conversation::default());
+        }
+        let ask = |channel: Channel| async move {
+            let connection = Connection::stateless(Link::Channel(channel.clone()));
+            self.waking(&channel, second_opinion(&connection, self.limits)).await
+        };
+        Ok(self.run(ask).await?.outcome)
+    }
+
+    /// A legacy server may never answer a probe, so the first process shows how long a start takes.
+    async fn waking<T>(&self, channel: &Channel, work: impl Future<Output = T>) -> T {
+        let launched = Instant::now();
+        let wake = async {
+            tokio::time::sleep_until(launched + known(&self.handshake).await.took).await;
+            channel.assume_awake();
+            std::future::pending().await
+        };
+        tokio::select! {
+            outcome = work => outcome,
+            never = wake => never,
+        }
+    }
+
+    async fn run<F: Future>(&self, work: impl Fn(Channel) -> F) -> Result<Ran<F::Output>, Obstacle> {
+        {
+            let _beside_others = self.turn.read().await;
+            let (ran, died_unanswered) = self.run_once(&work).await?;
+            if !died_unanswered {
+                return Ok(ran);
+            }
+        }
+        let _alone = self.turn.write().await;
+        Ok(self.run_once(&work).await?.0)
+    }
+
+    async fn run_once<F: Future>(
+        &self,
+        work: &impl Fn(Channel) -> F,
+    ) -> Result<(Ran<F::Output>, bool), Obstacle> {
+        let server = StdioServer::launch(self.launch, self.console)
+            .map_err(|error| Obstacle::launch(self.launch, &error))?;
+        let outcome = work(server.channel.clone()).await;
+        let (died_unanswered, stray_line) = (server.channel.closed_unanswered(), server.stray_line());
+        Ok((Ran { outcome, stray_line, ending: server.end().await }, died_unanswered))
+    }
+}
+
+async fn known<T: Copy>(fact: &watch::Sender<Option<T>>) -> T {
+    let mut changes = fact.subscribe();
+    loop {
+        if let Some(value) = *changes.borrow_and_update() {
+            return value;
+        }
+        let _sender_outlives_us = changes.changed().await;
+    }
+}
+
+fn warn_of_crash(ending: &Ending, evidence: &Evidence, console: &Console) {
+    let is_cut_short = evidence.session.listings.values().any(|listing| !listing.is_complete());
+    if let Some(status) = ending.status.filter(|status| is_cut_short && !status.success()) {
+        let last_line = ending.last_lines.last().map(|line| format!(" Its last line: {line}"));
+        let last_line = last_line.unwrap_or_default();
+        console.warn(&format!("the server ended during the audit ({status}).{last_line}"));
+    }
+}

@@ -1,0 +1,143 @@
+//! Why an audit could not run, and what to do about it.
+
+use std::io;
+use std::time::Duration;
+
+use url::Url;
+
+use crate::evidence::{Failure, FailureKind, Observation, Reply};
+use crate::text::url_secrets::masked;
+use crate::text::{Redactor, Untrusted};
+use crate::transport::{Ending, Launch};
+
+#[derive(Debug)]
+pub struct Unreachable {
+    pub cause: Untrusted,
+    pub next_step: String,
+    /// The last lines that a process of ours logged.
+    pub server_output: Vec<Untrusted>,
+}
+
+/// An [`Unreachable`] that can still quote a credential.
+pub(super) struct Obstacle {
+    cause: String,
+    next_step: &'static str,
+    server_output: Vec<String>,
+}
+
+const SLOW_START: &str =
+    "If the server is slow to start, raise --startup-timeout. A stdio server must answer on stdout.";
+const FAILED_START: &str = "Run the command by itself to see why. The server inherits only a few \
+    variables, such as HOME and PATH: pass it others with --env.";
+const BAD_GREETING: &str = "Check that this is an MCP server, and that it answers initialize with \
+    its capabilities and a published protocol revision, or serves server/discover.";
+
+impl Obstacle {
+    pub fn new(cause: String, next_step: &'static str) -> Self {
+        Self { cause, next_step, server_output: Vec::new() }
+    }
+
+    pub fn with_output(self, server_output: Vec<String>) -> Self {
+        Self { server_output, ..self }
+    }
+
+    pub fn deadline(deadline: Duration) -> Self {
+        Self::new(
+            format!("the audit timed out at its deadline of {} s", deadline.as_secs_f64()),
+            "Check that the server answers, or raise --deadline.",
+        )
+    }
+
+    pub fn launch(launch: &Launch, error: &io::Error) -> Self {
+        let program = launch.program.to_string_lossy();
+        let missing_folder = launch.directory.as_ref().filter(|folder| !folder.is_dir());
+        let cause = match (error.kind(), missing_folder) {
+            (_, Some(folder)) => format!("the folder {} does not exist", folder.display()),
+            (io::ErrorKind::NotFound, _) => "command not found".to_owned(),
+            _ => error.to_string(),
+        };
+        Self::new(
+            format!("cannot start {program}: {cause}"),
+            "Check that the program is installed, executable and on PATH, and that each argument \
+             is a word of its own.",
+        )
+    }
+
+    pub fn early_exit(ending: Ending) -> Self {
+        let how = ending.status.map_or("closed its output".to_owned(), |how| format!("ended ({how})"));
+        Self::new(format!("the server {how} before it answered"), FAILED_START)
+            .with_output(ending.last_lines)
+    }
+
+    pub fn stdio_handshake(greeting: &Observation, ending: Ending) -> Self {
+        let obstacle = match greeting {
+            Err(Failure { kind: FailureKind::Timeout, detail }) => {
+                Self::new(format!("the server did not answer initialize: {detail}"), SLOW_START)
+            }
+            Err(_) => return Self::early_exit(ending),
+            Ok(reply) => Self::new(format!("the server {}", bad_greeting(reply)), BAD_GREETING),
+        };
+        obstacle.with_output(ending.last_lines)
+    }
+
+    pub fn http_handshake(url: &Url, greeting: &Observation) -> Self {
+        let url = masked(url);
+        match greeting {
+            Ok(reply) => Self::new(format!("{url} {}", bad_greeting(reply)), step_after(reply)),
+            Err(failure) => {
+                Self::new(format!("cannot reach {url}: {}", failure.detail), step_for(failure.kind))
+            }
+        }
+    }
+
+    pub fn redacted(self, redactor: &Redactor) -> Unreachable {
+        Unreachable {
+            cause: redactor.text(&self.cause).shortened(600),
+            next_step: self.next_step.to_owned(),
+            server_output: self
+                .server_output
+                .iter()
+                .map(|line| redactor.text(line).shortened(400))
+                .collect(),
+        }
+    }
+}
+
+fn bad_greeting(reply: &Reply) -> String {
+    let outline = reply.outline();
+    let detail = match (reply.error_message(), reply.result()) {
+        (Some(message), _) => format!("{outline}: {message}"),
+        (_, Some(result)) if result["capabilities"].is_object() => {
+            format!("the protocol revision {}, which has no such handshake", result["protocolVersion"])
+        }
+        (_, Some(_)) => format!("{outline} that has no capabilities"),
+        _ => outline,
+    };
+    format!("answered initialize with {detail}")
+}
+
+fn step_after(reply: &Reply) -> &'static str {
+    match reply.status {
+        Some(429) => "The server's rate limit turned the audit away. Try again later.",
+        Some(404 | 405) => "Check the URL's path: most servers listen at /mcp, older ones at /sse.",
+        Some(500..) => "The server, or a proxy in front of it, is failing. Check its log.",
+        _ => BAD_GREETING,
+    }
+}
+
+fn step_for(kind: FailureKind) -> &'static str {
+    match kind {
+        FailureKind::Timeout => "Check that the server is up, or raise --timeout.",
+        FailureKind::ConnectionRefused => {
+            "Check the host and port and start the server, or let --start CMD start it."
+        }
+        FailureKind::Tls => {
+            "Check the certificate and the URL's scheme. For a private authority, set \
+             SSL_CERT_FILE to its certificate."
+        }
+        FailureKind::RedirectRefused => {
+            "If you trust where the redirect leads, audit that URL directly."
+        }
+        _ => "Check the URL, the network and any proxy variables.",
+    }
+}

@@ -1,0 +1,151 @@
+//! One JSON-RPC message on its way out, with what HTTP adds to it.
+
+use reqwest::header::{HeaderMap, HeaderValue};
+use serde_json::{Map, Value, json};
+
+use crate::net::Redirects;
+use crate::spec::{
+    META_PREFIX, METHOD_HEADER, NAME_HEADER, Revision, SKILLS_EXTENSION, VERSION_HEADER,
+};
+
+#[derive(Clone)]
+pub struct Call {
+    /// A null `id` stands for the next free one.
+    pub message: Value,
+    pub headers: HeaderMap,
+    pub redirects: Redirects,
+}
+
+impl Call {
+    /// Null `params` are left out.
+    pub fn request(method: &str, params: Value) -> Self {
+        Self::of(json!({"jsonrpc": "2.0", "id": null, "method": method}), params)
+    }
+
+    pub fn notification(method: &str, params: Value) -> Self {
+        Self::of(json!({"jsonrpc": "2.0", "method": method}), params)
+    }
+
+    pub fn initialize() -> Self {
+        let params = json!({
+            "protocolVersion": Revision::LAST_LEGACY.as_str(),
+            "capabilities": with_skills(),
+            "clientInfo": client_info(),
+        });
+        Self::request("initialize", params)
+    }
+
+    /// A request of the stateless lifecycle, which says all about its client.
+    pub fn modern(method: &str, params: Value) -> Self {
+        let name = params["uri"].as_str().or(params["name"].as_str()).map(header_text);
+        let call = Self::request(method, params)
+            .with_meta("clientInfo", client_info())
+            .with_meta("clientCapabilities", json!({}))
+            .with_version(Revision::MODERN.as_str())
+            .with_header(METHOD_HEADER, method);
+        match name {
+            Some(name) => call.with_header(NAME_HEADER, &name),
+            None => call,
+        }
+    }
+
+    pub fn discover() -> Self {
+        Self::modern("server/discover", Value::Null).declaring_skills()
+    }
+
+    pub fn declaring_skills(self) -> Self {
+        self.with_meta("clientCapabilities", with_skills())
+    }
+
+    pub fn with_version(self, version: &str) -> Self {
+        self.with_meta("protocolVersion", version.into()).with_header(VERSION_HEADER, version)
+    }
+
+    pub fn with_meta(mut self, key: &str, value: Value) -> Self {
+        self.message["params"]["_meta"][format!("{META_PREFIX}{key}")] = value;
+        self
+    }
+
+    pub fn without_meta(mut self, key: &str) -> Self {
+        let meta: Option<&mut Map<_, _>> =
+            self.message.pointer_mut("/params/_meta").and_then(Value::as_object_mut);
+        meta.map(|meta| meta.shift_remove(&format!("{META_PREFIX}{key}")));
+        self
+    }
+
+    /// A value that no header can hold is left out.
+    pub fn with_header(mut self, name: &'static str, value: &str) -> Self {
+        if let Ok(value) = HeaderValue::from_str(value) {
+            self.headers.insert(name, value);
+        }
+        self
+    }
+
+    pub fn without_header(mut self, name: &str) -> Self {
+        self.headers.remove(name);
+        self
+    }
+
+    /// Makes a 3xx answer the answer.
+    pub fn without_redirects(self) -> Self {
+        Self { redirects: Redirects::None, ..self }
+    }
+
+    /// Gives a request its id, and returns it. A notification has none.
+    pub(super) fn number(&mut self, free_id: u64) -> Option<Value> {
+        let id = self.message.get_mut("id")?;
+        if id.is_null() {
+            *id = free_id.into();
+        }
+        Some(id.clone())
+    }
+
+    fn of(mut message: Value, params: Value) -> Self {
+        if !params.is_null() {
+            message["params"] = params;
+        }
+        Self { message, headers: HeaderMap::new(), redirects: Redirects::WithinOrigin }
+    }
+}
+
+fn client_info() -> Value {
+    json!({"name": "mcpscore", "version": env!("CARGO_PKG_VERSION")})
+}
+
+fn with_skills() -> Value {
+    json!({"extensions": {SKILLS_EXTENSION: {}}})
+}
+
+/// A name as `Mcp-Name` carries it: plain where that is safe, else wrapped in Base64.
+fn header_text(name: &str) -> String {
+    use base64::Engine;
+    let is_plain = name.bytes().all(|byte| (b' '..=b'~').contains(&byte))
+        && name.trim() == name
+        && !name.starts_with("=?base64?");
+    if is_plain {
+        return name.to_owned();
+    }
+    format!("=?base64?{}?=", base64::engine::general_purpose::STANDARD.encode(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_legacy_request_has_no_empty_members() {
+        let mut call = Call::request("tools/list", Value::Null);
+        assert_eq!(call.number(7), Some(json!(7)));
+        assert_eq!(call.message, json!({"jsonrpc": "2.0", "id": 7, "method": "tools/list"}));
+        assert_eq!(Call::notification("notifications/initialized", Value::Null).number(8), None);
+    }
+
+    #[test]
+    fn a_modern_request_mirrors_its_body_in_headers() {
+        let call = Call::modern("prompts/get", json!({"name": "grüß"}));
+        assert_eq!(call.headers[METHOD_HEADER], "prompts/get");
+        assert_eq!(call.headers[NAME_HEADER], "=?base64?Z3LDvMOf?=");
+        let version = &call.message["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"];
+        assert_eq!(version, call.headers[VERSION_HEADER].to_str().unwrap());
+    }
+}

@@ -1,0 +1,155 @@
+//! Matches answers to requests where all messages share one stream: stdio and legacy SSE.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, oneshot, watch};
+
+use super::{Call, Endpoint};
+use crate::evidence::{Body, Failure, FailureKind, Observation, Reply};
+use crate::net::timed_out;
+use crate::spec::codes;
+
+const LONGEST_COURTESY: Duration = Duration::from_secs(5);
+
+#[derive(Clone)]
+pub struct Channel(Arc<Shared>);
+
+pub(super) enum Outbox {
+    /// Lines for the process's stdin.
+    Pipe(mpsc::Sender<String>),
+    Post(Box<Endpoint>),
+}
+
+struct Shared {
+    outbox: Outbox,
+    free_id: AtomicU64,
+    /// By id as JSON text, until the channel closes for the given cause.
+    waiting: Mutex<Result<HashMap<String, oneshot::Sender<Body>>, Failure>>,
+    /// Time limits run only from here on, so that a slow start fails no probe.
+    awake: watch::Sender<bool>,
+    has_answered: AtomicBool,
+}
+
+impl Channel {
+    pub(super) fn new(outbox: Outbox) -> Self {
+        Self(Arc::new(Shared {
+            outbox,
+            free_id: AtomicU64::new(1),
+            waiting: Mutex::new(Ok(HashMap::new())),
+            awake: watch::Sender::new(false),
+            has_answered: AtomicBool::new(false),
+        }))
+    }
+
+    /// Starts the clocks, as the first answer also does.
+    pub fn assume_awake(&self) {
+        self.0.awake.send_replace(true);
+    }
+
+    pub async fn awake(&self) {
+        let _ = self.0.awake.subscribe().wait_for(|awake| *awake).await;
+    }
+
+    /// The other side went away without one answer.
+    pub fn closed_unanswered(&self) -> bool {
+        self.waiting().is_err() && !self.0.has_answered.load(Relaxed)
+    }
+
+    pub async fn send(&self, mut call: Call, wait: Duration) -> Observation {
+        let request_id = call.number(self.0.free_id.fetch_add(1, Relaxed));
+        let answer = request_id.as_ref().map(|id| self.expect(id)).transpose()?;
+        let exchange = async {
+            match (self.deliver(call, wait).await?, answer) {
+                (receipt, Some(answer)) if receipt.is_success() => {
+                    let body = answer.await.map_err(|_| self.cause_of_closing())?;
+                    Ok(Reply { body, request_id, ..Reply::default() })
+                }
+                (receipt, _) => Ok(receipt),
+            }
+        };
+        let expiry = async {
+            self.awake().await;
+            tokio::time::sleep(wait).await;
+        };
+        tokio::select! {
+            biased;
+            observation = exchange => observation,
+            () = expiry => Err(timed_out(wait)),
+        }
+    }
+
+    /// Takes in one message. Gives it back if it is no JSON-RPC message at all.
+    pub(super) async fn receive(&self, message: Value) -> Option<Value> {
+        let is_response = message.get("result").is_some() || message.get("error").is_some();
+        match (message["method"].as_str(), message.get("id").cloned()) {
+            (Some(method), Some(id)) => self.answer_server(method, id).await,
+            (None, Some(id)) if is_response || message["jsonrpc"] == "2.0" => {
+                self.resolve(&id, Body::Json(message));
+            }
+            (None, _) if message.get("jsonrpc").is_none() => return Some(message),
+            _ => {}
+        }
+        None
+    }
+
+    pub(super) fn resolve(&self, id: &Value, body: Body) {
+        let waiter = self.waiting().as_mut().ok().and_then(|all| all.remove(&id.to_string()));
+        if let Some(waiter) = waiter {
+            self.0.has_answered.store(true, Relaxed);
+            self.assume_awake();
+            let _gave_up = waiter.send(body);
+        }
+    }
+
+    /// Fails every request, sent or not. The first cause stays.
+    pub(super) fn close(&self, cause: impl Into<String>) {
+        let mut waiting = self.waiting();
+        if waiting.is_ok() {
+            *waiting = Err(FailureKind::Closed.because(cause));
+        }
+        self.assume_awake();
+    }
+
+    /// A server may hold back its answers until its own request has one.
+    async fn answer_server(&self, method: &str, id: Value) {
+        let mut call = Call::notification(method, Value::Null);
+        call.message = if method == "ping" {
+            json!({"jsonrpc": "2.0", "id": id, "result": {}})
+        } else {
+            let error = json!({"code": codes::METHOD_NOT_FOUND, "message": "Method not found"});
+            json!({"jsonrpc": "2.0", "id": id, "error": error})
+        };
+        let _ = tokio::time::timeout(LONGEST_COURTESY, self.deliver(call, LONGEST_COURTESY)).await;
+    }
+
+    /// Returns the receipt: a pipe always gives an empty one, a POST can be refused.
+    async fn deliver(&self, call: Call, wait: Duration) -> Observation {
+        match &self.0.outbox {
+            Outbox::Post(endpoint) => endpoint.post(call, wait).await,
+            Outbox::Pipe(lines) => {
+                // The reader reports a dead process, and knows more about the cause.
+                let _ = lines.send(format!("{}\n", call.message)).await;
+                Ok(Reply::default())
+            }
+        }
+    }
+
+    fn expect(&self, id: &Value) -> Result<oneshot::Receiver<Body>, Failure> {
+        let (sender, receiver) = oneshot::channel();
+        self.waiting().as_mut().map_err(|cause| cause.clone())?.insert(id.to_string(), sender);
+        Ok(receiver)
+    }
+
+    fn cause_of_closing(&self) -> Failure {
+        let cause = self.waiting().as_ref().err().cloned();
+        cause.unwrap_or_else(|| FailureKind::Closed.because("the connection closed"))
+    }
+
+    fn waiting(&self) -> MutexGuard<'_, Result<HashMap<String, oneshot::Sender<Body>>, Failure>> {
+        self.0.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,123 @@
+//! A transport and a lifecycle together: all that is needed to ask a server something.
+
+use std::time::{Duration, SystemTime};
+
+use jiff::fmt::rfc2822::DateTimeParser;
+use reqwest::header::HeaderMap;
+use serde_json::Value;
+
+use super::{Call, Channel, Endpoint};
+use crate::evidence::{Observation, Reply};
+use crate::spec::{Revision, SESSION_HEADER, VERSION_HEADER};
+
+#[derive(Clone)]
+pub enum Link {
+    Channel(Channel),
+    Http(Box<Endpoint>),
+}
+
+#[derive(Clone)]
+pub struct Connection {
+    link: Link,
+    /// What each request of a session repeats. The stateless lifecycle has no session.
+    session_headers: Option<HeaderMap>,
+}
+
+impl Link {
+    pub fn http(endpoint: &Endpoint) -> Self {
+        Self::Http(Box::new(endpoint.clone()))
+    }
+
+    pub async fn send(&self, call: Call, wait: Duration) -> Observation {
+        match self {
+            Self::Channel(channel) => channel.send(call, wait).await,
+            Self::Http(endpoint) => endpoint.post(call, wait).await,
+        }
+    }
+}
+
+impl Connection {
+    pub fn stateless(link: Link) -> Self {
+        Self { link, session_headers: None }
+    }
+
+    /// The session that an answer to `initialize` opens, if a client could go on from it.
+    pub fn session(link: Link, greeting: &Reply) -> Option<Self> {
+        let result = greeting.result().filter(|_| greeting.is_success())?;
+        let revision = Revision::parse(result["protocolVersion"].as_str()?)?;
+        if revision > Revision::LAST_LEGACY || !result["capabilities"].is_object() {
+            return None;
+        }
+        let mut repeated = Call::initialize().with_header(VERSION_HEADER, revision.as_str());
+        if let Some(id) = greeting.header(SESSION_HEADER) {
+            repeated = repeated.with_header(SESSION_HEADER, id);
+        }
+        Some(Self { link, session_headers: Some(repeated.headers) })
+    }
+
+    /// Completes the handshake of a session.
+    pub async fn confirm(&self, wait: Duration) -> Observation {
+        let headers = self.session_headers();
+        let call = Call { headers, ..Call::notification("notifications/initialized", Value::Null) };
+        self.link.send(call, wait).await
+    }
+
+    pub fn session_headers(&self) -> HeaderMap {
+        self.session_headers.clone().unwrap_or_default()
+    }
+
+    /// A request as this lifecycle words it.
+    pub fn call(&self, method: &str, params: Value) -> Call {
+        match self.session_headers.clone() {
+            Some(headers) => Call { headers, ..Call::request(method, params) },
+            None => Call::modern(method, params),
+        }
+    }
+
+    pub async fn send(&self, call: Call, wait: Duration) -> Observation {
+        self.link.send(call, wait).await
+    }
+
+    /// Asks once more after a 429 whose `Retry-After` is within `wait`.
+    pub async fn send_patiently(&self, call: Call, wait: Duration) -> Observation {
+        let first = self.send(call.clone(), wait).await;
+        if waited_out(&first, wait).await { self.send(call, wait).await } else { first }
+    }
+
+    /// Resolves once a server that we started can be expected to answer.
+    pub async fn awake(&self) {
+        if let Link::Channel(channel) = &self.link {
+            channel.awake().await;
+        }
+    }
+}
+
+/// Sleeps as long as a 429 asks, unless that is longer than `longest`.
+pub async fn waited_out(observation: &Observation, longest: Duration) -> bool {
+    let throttled = observation.as_ref().ok().filter(|reply| reply.status == Some(429));
+    let pause = throttled.and_then(|reply| retry_after(reply.header("retry-after")?));
+    let Some(pause) = pause.filter(|pause| *pause <= longest) else { return false };
+    tokio::time::sleep(pause).await;
+    true
+}
+
+fn retry_after(header: &str) -> Option<Duration> {
+    if let Ok(seconds) = header.trim().parse() {
+        return Duration::try_from_secs_f64(seconds).ok();
+    }
+    let until = SystemTime::from(DateTimeParser::new().parse_timestamp(header).ok()?);
+    Some(until.duration_since(SystemTime::now()).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_seconds_or_a_date() {
+        assert_eq!(retry_after("2"), Some(Duration::from_secs(2)));
+        assert_eq!(retry_after("Sun, 06 Nov 1994 08:49:37 GMT"), Some(Duration::ZERO));
+        assert_eq!(retry_after("-1"), None);
+        assert_eq!(retry_after("soon"), None);
+    }
+}

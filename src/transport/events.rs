@@ -1,0 +1,71 @@
+//! Reads server-sent events, none of them larger than a message may be.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use futures_util::stream::{BoxStream, StreamExt};
+use serde_json::Value;
+use sse_stream::{Sse, SseByteStream};
+
+use super::limits::LARGEST_MESSAGE;
+use crate::evidence::Body;
+use crate::net::{Chunks, json};
+
+pub struct Events {
+    stream: BoxStream<'static, Result<Sse, sse_stream::Error>>,
+    bytes_since_event: Arc<AtomicUsize>,
+}
+
+impl Events {
+    pub fn new(chunks: Chunks) -> Self {
+        let bytes_since_event = Arc::new(AtomicUsize::new(0));
+        let counter = bytes_since_event.clone();
+        let capped = chunks.into_stream().map(move |chunk| {
+            let chunk = chunk.map_err(|failure| io::Error::other(failure.detail))?;
+            if counter.fetch_add(chunk.len(), Relaxed) + chunk.len() > LARGEST_MESSAGE {
+                return Err(io::Error::from(io::ErrorKind::FileTooLarge));
+            }
+            Ok(chunk)
+        });
+        Self { stream: SseByteStream::new(capped).boxed(), bytes_since_event }
+    }
+
+    /// The next event's name and data, or the body that stands for a broken stream.
+    pub async fn next(&mut self) -> Option<Result<(Option<String>, String), Body>> {
+        loop {
+            // A server that never pauses must not keep the timers from firing.
+            tokio::task::coop::consume_budget().await;
+            let event = match self.stream.next().await? {
+                Ok(event) => event,
+                Err(_) if self.bytes_since_event.load(Relaxed) > LARGEST_MESSAGE => {
+                    return Some(Err(json::too_large(LARGEST_MESSAGE)));
+                }
+                Err(error) => return Some(Err(Body::Unreadable(format!("broke off ({error})")))),
+            };
+            self.bytes_since_event.store(0, Relaxed);
+            if let Some(data) = event.data.filter(|data| !data.trim().is_empty()) {
+                return Some(Ok((event.event, data)));
+            }
+        }
+    }
+
+    /// Reads up to the response to `request_id`. If the stream ends first, what came closest.
+    pub async fn answer_to(mut self, request_id: Option<&Value>) -> Body {
+        let mut closest = Body::Empty;
+        while let Some(event) = self.next().await {
+            match event.map_or_else(|broken| broken, |(_, data)| json::decode(data.as_bytes())) {
+                Body::Json(message) if message.get("method").is_some() => {}
+                Body::Json(message) if answers(&message, request_id) => return Body::Json(message),
+                unreadable @ Body::Unreadable(_) => return unreadable,
+                other => closest = other,
+            }
+        }
+        closest
+    }
+}
+
+fn answers(message: &Value, request_id: Option<&Value>) -> bool {
+    let is_blanket_error = message["id"].is_null() && message.get("error").is_some();
+    is_blanket_error || request_id.is_none_or(|id| message["id"] == *id)
+}

@@ -1,0 +1,202 @@
+//! Streamable HTTP: each message is one request to the server's URL.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::{Method, Response};
+use serde_json::Value;
+use tokio::sync::Semaphore;
+use tokio::time::Instant;
+use url::Url;
+
+use super::Call;
+use super::events::Events;
+use super::limits::LARGEST_MESSAGE;
+use crate::evidence::{Body, Failure, Observation, Reply};
+use crate::net::{Chunks, Client, Redirects, Request, head_of, timed_out, within};
+use crate::spec::{EVENT_STREAM_TYPE, JSON_TYPE, SESSION_HEADER};
+use crate::text::url_secrets::{secrets_in, without_userinfo};
+
+const MOST_REQUESTS_AT_ONCE: usize = 16;
+/// Bounds memory when every probe is answered with a huge body.
+const MOST_LARGE_BODIES_AT_ONCE: usize = 2;
+const LONGEST_GOODBYE: Duration = Duration::from_secs(3);
+
+/// A server's URL and the user's headers for it. Clones share their connections.
+#[derive(Clone)]
+pub struct Endpoint {
+    url: Url,
+    headers: HeaderMap,
+    client: Arc<Client>,
+    server: Arc<PerServer>,
+}
+
+/// What holds across all connections to one server.
+struct PerServer {
+    requests: Semaphore,
+    large_bodies: Arc<Semaphore>,
+    free_id: AtomicU64,
+    /// Any answer can open a session, even the refusal of a probe.
+    open_sessions: Mutex<BTreeSet<String>>,
+}
+
+impl Endpoint {
+    pub fn new(url: Url, headers: HeaderMap) -> Self {
+        let server = PerServer {
+            requests: Semaphore::new(MOST_REQUESTS_AT_ONCE),
+            large_bodies: Arc::new(Semaphore::new(MOST_LARGE_BODIES_AT_ONCE)),
+            free_id: AtomicU64::new(1),
+            open_sessions: Mutex::default(),
+        };
+        Self { url, headers, client: Arc::default(), server: Arc::new(server) }
+    }
+
+    pub fn url(&self) -> &Url {
+        &self.url
+    }
+
+    /// The caller makes sure that `url` may get the user's headers.
+    pub fn at(&self, url: Url) -> Self {
+        Self { url, ..self.clone() }
+    }
+
+    /// With none of the user's headers, and no password from the URL.
+    pub fn anonymous(&self) -> Self {
+        Self { url: without_userinfo(&self.url), headers: HeaderMap::new(), ..self.clone() }
+    }
+
+    pub fn on_new_connections(&self) -> Self {
+        Self { client: Arc::default(), ..self.clone() }
+    }
+
+    pub fn has_credentials(&self) -> bool {
+        !self.headers.is_empty() || !secrets_in(&self.url).is_empty()
+    }
+
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
+    pub async fn post(&self, call: Call, wait: Duration) -> Observation {
+        self.post_and_follow(call, wait).await.map(|(reply, _)| reply)
+    }
+
+    /// Also tells which URL answered, after any redirects.
+    pub async fn post_and_follow(
+        &self,
+        mut call: Call,
+        wait: Duration,
+    ) -> Result<(Reply, Url), Failure> {
+        let request_id = call.number(self.server.free_id.fetch_add(1, Relaxed));
+        let request = self.post_of(&call, call.message.to_string());
+        self.exchange(request, request_id, wait).await
+    }
+
+    /// Sends the message without its end, which makes it invalid JSON.
+    pub async fn post_cut_short(&self, mut call: Call, wait: Duration) -> Observation {
+        call.number(self.server.free_id.fetch_add(1, Relaxed));
+        let Call { message, .. } = &call;
+        let cut = format!(r#"{{"jsonrpc":"2.0","id":{},"method":{},"#, message["id"], message["method"]);
+        self.exchange(self.post_of(&call, cut), None, wait).await.map(|(reply, _)| reply)
+    }
+
+    /// Asks for an event stream, and reads only the status and headers.
+    pub async fn get_head(&self, headers: HeaderMap, wait: Duration) -> Observation {
+        let _turn = self.server.requests.acquire().await;
+        let response = within(wait, self.get_stream(headers, Redirects::None)).await?;
+        Ok(self.head_noting_session(&response))
+    }
+
+    pub async fn delete(&self, headers: HeaderMap, wait: Duration) -> Observation {
+        let id = headers.get(SESSION_HEADER).and_then(|id| id.to_str().ok()).map(str::to_owned);
+        let request = self.request(Method::DELETE, headers, Redirects::None);
+        let _turn = self.server.requests.acquire().await;
+        let response = within(wait, self.client.send(request)).await;
+        id.map(|id| self.open_sessions().remove(&id));
+        Ok(head_of(&response?))
+    }
+
+    /// Ends each session that the server opened for us and that is still open.
+    pub async fn end_sessions(&self, session_headers: &HeaderMap) {
+        let ids = std::mem::take(&mut *self.open_sessions());
+        let goodbyes = ids.iter().filter_map(|id| HeaderValue::from_str(id).ok()).map(|id| {
+            let mut headers = session_headers.clone();
+            headers.insert(SESSION_HEADER, id);
+            self.delete(headers, LONGEST_GOODBYE)
+        });
+        let _unanswered = tokio::time::timeout(LONGEST_GOODBYE, join_all(goodbyes)).await;
+    }
+
+    /// The caller bounds the wait.
+    pub(super) async fn get_stream(
+        &self,
+        mut headers: HeaderMap,
+        redirects: Redirects,
+    ) -> Result<Response, Failure> {
+        headers.insert(ACCEPT, HeaderValue::from_static(EVENT_STREAM_TYPE));
+        self.client.send(self.request(Method::GET, headers, redirects)).await
+    }
+
+    async fn exchange(
+        &self,
+        request: Request,
+        request_id: Option<Value>,
+        wait: Duration,
+    ) -> Result<(Reply, Url), Failure> {
+        // The clock starts after the queue, so that our own bound never fails a probe.
+        let _turn = self.server.requests.acquire().await;
+        let started = Instant::now();
+        let response = within(wait, self.client.send(request)).await?;
+        let (head, url) = (self.head_noting_session(&response), response.url().clone());
+        let reading = self.read(response, &head, request_id.as_ref());
+        let body = match tokio::time::timeout(wait.saturating_sub(started.elapsed()), reading).await
+        {
+            Ok(body) => body,
+            Err(_) if head.is_success() => return Err(timed_out(wait)),
+            Err(_) => Body::Unreadable("never ended".to_owned()),
+        };
+        Ok((Reply { body, request_id, ..head }, url))
+    }
+
+    async fn read(&self, response: Response, head: &Reply, request_id: Option<&Value>) -> Body {
+        let chunks = match Chunks::of(response) {
+            Ok(chunks) => chunks.taking_turns(self.server.large_bodies.clone()),
+            Err(compressed) => return compressed,
+        };
+        if head.media_type().as_deref() == Some(EVENT_STREAM_TYPE) {
+            Events::new(chunks).answer_to(request_id).await
+        } else {
+            chunks.whole(LARGEST_MESSAGE).await
+        }
+    }
+
+    fn head_noting_session(&self, response: &Response) -> Reply {
+        let head = head_of(response);
+        self.open_sessions().extend(head.header(SESSION_HEADER).map(str::to_owned));
+        head
+    }
+
+    fn open_sessions(&self) -> std::sync::MutexGuard<'_, BTreeSet<String>> {
+        self.server.open_sessions.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn post_of(&self, call: &Call, body: String) -> Request {
+        let mut headers = HeaderMap::new();
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static(JSON_TYPE));
+        headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        headers.extend(call.headers.clone());
+        Request { body: Some(body.into()), ..self.request(Method::POST, headers, call.redirects) }
+    }
+
+    /// The protocol's headers win over the user's, since a probe is about exactly those.
+    fn request(&self, method: Method, headers: HeaderMap, redirects: Redirects) -> Request {
+        let mut request = Request::new(method, self.url.clone(), redirects);
+        request.headers = self.headers.clone();
+        request.headers.extend(headers);
+        request
+    }
+}

@@ -1,0 +1,172 @@
+//! Starts a server's process, keeps the end of its log, and ends it with all that it started.
+
+use std::collections::VecDeque;
+use std::io;
+use std::process::{ExitStatus, Stdio};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use tokio::io::AsyncRead;
+use tokio::process::{ChildStdin, ChildStdout};
+use tokio::task::JoinSet;
+
+use super::Launch;
+use super::lines::{Line, Lines};
+use crate::console::Console;
+
+const KEPT_LOG_LINES: usize = 20;
+const LONGEST_LOG_LINE: usize = 16 << 10;
+/// How long a server gets to end by itself, and then after SIGTERM.
+const GRACE_AFTER_EOF: Duration = Duration::from_millis(200);
+const GRACE_AFTER_TERM: Duration = Duration::from_millis(1500);
+/// The audit was interrupted, and the user is waiting.
+const GRACE_WHEN_DROPPED: Duration = Duration::from_millis(300);
+const EXIT_POLL: Duration = Duration::from_millis(2);
+
+/// Dropping it ends the process too.
+pub struct Process {
+    child: Arc<Mutex<Box<dyn ChildWrapper>>>,
+    log: Arc<Mutex<VecDeque<String>>>,
+    log_readers: JoinSet<()>,
+}
+
+/// The last that was seen of a process.
+#[derive(Default)]
+pub struct Ending {
+    /// Absent if we had to end it.
+    pub status: Option<ExitStatus>,
+    pub last_lines: Vec<String>,
+}
+
+impl Process {
+    /// For a server that speaks over its pipes.
+    pub(super) fn piped(
+        launch: &Launch,
+        console: &Console,
+    ) -> io::Result<(Self, ChildStdin, ChildStdout)> {
+        let process = Self::spawn(launch, console)?;
+        let pipes = {
+            let mut child = lock(&process.child);
+            child.stdin().take().zip(child.stdout().take())
+        };
+        let (stdin, stdout) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+        Ok((process, stdin, stdout))
+    }
+
+    /// For a server that listens on a port. Its stdin stays open, since some end with it.
+    pub fn in_background(launch: &Launch, console: &Console) -> io::Result<Self> {
+        let mut process = Self::spawn(launch, console)?;
+        let stdout = lock(&process.child).stdout().take();
+        process.keep_log(stdout, console);
+        Ok(process)
+    }
+
+    /// Resolves if the process exits with a failure. A launcher may well exit with success.
+    pub fn failure(&self) -> impl Future<Output = ExitStatus> + use<> {
+        let child = self.child.clone();
+        async move {
+            loop {
+                if let Some(status) = exit_status(&child).filter(|status| !status.success()) {
+                    return status;
+                }
+                tokio::time::sleep(Duration::from_millis(50)).await;
+            }
+        }
+    }
+
+    /// Lets the process end by itself first. The caller has closed its stdin.
+    pub(super) async fn end_after_eof(self) -> Ending {
+        self.exit_within(GRACE_AFTER_EOF).await;
+        self.end().await
+    }
+
+    pub async fn end(mut self) -> Ending {
+        let status = exit_status(&self.child);
+        self.ask_to_end();
+        self.exit_within(GRACE_AFTER_TERM).await;
+        self.kill();
+        // A process that left the group can hold the pipe for ever.
+        let drained = async { while self.log_readers.join_next().await.is_some() {} };
+        let _still_open = tokio::time::timeout(GRACE_AFTER_EOF, drained).await;
+        Ending { status, last_lines: lock(&self.log).drain(..).collect() }
+    }
+
+    fn spawn(launch: &Launch, console: &Console) -> io::Result<Self> {
+        let mut command = launch.command();
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut command = CommandWrap::from(command);
+        #[cfg(unix)]
+        command.wrap(process_wrap::tokio::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(process_wrap::tokio::JobObject);
+        let mut child = command.spawn()?;
+        let stderr = child.stderr().take();
+        let child = Arc::new(Mutex::new(child));
+        let mut process = Self { child, log: Arc::default(), log_readers: JoinSet::new() };
+        process.keep_log(stderr, console);
+        Ok(process)
+    }
+
+    fn keep_log(&mut self, pipe: Option<impl AsyncRead + Send + Unpin + 'static>, console: &Console) {
+        let Some(pipe) = pipe else { return };
+        let (log, console) = (self.log.clone(), console.clone());
+        self.log_readers.spawn(async move {
+            let mut lines = Lines::new(pipe, LONGEST_LOG_LINE);
+            while let Some(Line::Whole(start) | Line::TooLong { start, .. }) = lines.next().await {
+                let line = String::from_utf8_lossy(&start).trim_end().to_owned();
+                if line.is_empty() {
+                    continue;
+                }
+                console.server_output(&line);
+                let mut log = lock(&log);
+                log.push_back(line);
+                if log.len() > KEPT_LOG_LINES {
+                    log.pop_front();
+                }
+            }
+        });
+    }
+
+    async fn exit_within(&self, grace: Duration) {
+        let started = Instant::now();
+        while exit_status(&self.child).is_none() && started.elapsed() < grace {
+            tokio::time::sleep(EXIT_POLL).await;
+        }
+    }
+
+    fn ask_to_end(&self) {
+        #[cfg(unix)]
+        {
+            const SIGTERM: i32 = 15;
+            let _already_gone = lock(&self.child).signal(SIGTERM);
+        }
+        #[cfg(not(unix))]
+        self.kill();
+    }
+
+    /// Reaches the whole group, also after its leader has exited.
+    fn kill(&self) {
+        let _already_gone = lock(&self.child).start_kill();
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let started = Instant::now();
+        self.ask_to_end();
+        while exit_status(&self.child).is_none() && started.elapsed() < GRACE_WHEN_DROPPED {
+            std::thread::sleep(EXIT_POLL);
+        }
+        self.kill();
+    }
+}
+
+/// Of the leader alone: the wrapper would wait for the whole group.
+fn exit_status(child: &Mutex<Box<dyn ChildWrapper>>) -> Option<ExitStatus> {
+    lock(child).inner_mut().try_wait().ok().flatten()
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}

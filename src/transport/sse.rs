@@ -1,0 +1,71 @@
+//! The HTTP+SSE transport of 2024-11-05: answers come down one stream, requests go to a second URL.
+
+use std::time::Duration;
+
+use reqwest::header::HeaderMap;
+use tokio::task::JoinSet;
+
+use super::channel::Outbox;
+use super::events::Events;
+use super::stdio::id_at_either_end;
+use super::{Channel, Endpoint};
+use crate::evidence::{Body, Failure, FailureKind, Observation, Reply};
+use crate::net::{Chunks, Redirects, head_of, json, within};
+use crate::spec::EVENT_STREAM_TYPE;
+use crate::text::url_secrets::masked;
+
+/// Dropping it closes the stream, which ends the session.
+pub struct SseStream {
+    pub channel: Channel,
+    /// The status, headers and TLS version of the stream.
+    pub head: Reply,
+    _reader: JoinSet<()>,
+}
+
+/// The error is what came instead of a stream.
+pub async fn open_sse(endpoint: &Endpoint, wait: Duration) -> Result<SseStream, Observation> {
+    within(wait, open(endpoint)).await.map_err(Err)?.map_err(Ok)
+}
+
+async fn open(endpoint: &Endpoint) -> Result<Result<SseStream, Reply>, Failure> {
+    let response = endpoint.get_stream(HeaderMap::new(), Redirects::WithinOrigin).await?;
+    let (head, stream_url) = (head_of(&response), response.url().clone());
+    let is_stream = head.is_success() && head.media_type().as_deref() == Some(EVENT_STREAM_TYPE);
+    let Some(mut events) = Chunks::of(response).ok().filter(|_| is_stream).map(Events::new) else {
+        return Ok(Err(head));
+    };
+    let announced = loop {
+        match events.next().await {
+            Some(Ok((Some(name), data))) if name == "endpoint" => break data,
+            Some(Ok(_)) => {}
+            _ => return Ok(Err(head)),
+        }
+    };
+    let Ok(post_url) = stream_url.join(announced.trim()) else { return Ok(Err(head)) };
+    if post_url.origin() != stream_url.origin() {
+        let cause = format!("refused a redirect of its messages to {}, which is another origin", masked(&post_url));
+        return Err(FailureKind::RedirectRefused.because(cause));
+    }
+    let channel = Channel::new(Outbox::Post(Box::new(endpoint.at(post_url))));
+    channel.assume_awake();
+    let mut reader = JoinSet::new();
+    reader.spawn(read_messages(events, channel.clone()));
+    Ok(Ok(SseStream { channel, head, _reader: reader }))
+}
+
+async fn read_messages(mut events: Events, channel: Channel) {
+    while let Some(event) = events.next().await {
+        let Ok((_, data)) = event else {
+            return channel.close("the event stream broke off, or held a message past the limits");
+        };
+        match (json::decode(data.as_bytes()), data.as_bytes()) {
+            (Body::Json(message), _) => drop(channel.receive(message).await),
+            (unreadable, raw) => {
+                if let Some(id) = id_at_either_end(raw, raw) {
+                    channel.resolve(&id, unreadable);
+                }
+            }
+        }
+    }
+    channel.close("the event stream closed");
+}

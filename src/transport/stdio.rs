@@ -1,0 +1,121 @@
+//! The stdio transport: one message a line, over a child's pipes.
+
+use std::io;
+use std::sync::{Arc, LazyLock, OnceLock};
+use std::time::Duration;
+
+use regex::bytes::Regex;
+use serde_json::Value;
+use tokio::io::AsyncWriteExt;
+use tokio::process::{ChildStdin, ChildStdout};
+use tokio::sync::mpsc;
+use tokio::task::{AbortHandle, JoinSet};
+
+use super::channel::Outbox;
+use super::limits::LARGEST_MESSAGE;
+use super::lines::{Line, Lines};
+use super::{Channel, Ending, Launch, Process};
+use crate::console::Console;
+use crate::evidence::Body;
+use crate::net::json;
+
+const QUEUED_LINES: usize = 256;
+/// What a process wrote just before it exited is still in the pipe.
+const LAST_WORDS: Duration = Duration::from_millis(300);
+const PROCESS_ENDED: &str = "the server's process ended";
+
+pub struct StdioServer {
+    pub channel: Channel,
+    process: Process,
+    writer: AbortHandle,
+    first_stray_line: Arc<OnceLock<String>>,
+    _tasks: JoinSet<()>,
+}
+
+impl StdioServer {
+    pub fn launch(launch: &Launch, console: &Console) -> io::Result<Self> {
+        let (process, stdin, stdout) = Process::piped(launch, console)?;
+        let (outbox, queued) = mpsc::channel(QUEUED_LINES);
+        let channel = Channel::new(Outbox::Pipe(outbox));
+        let first_stray_line = Arc::<OnceLock<String>>::default();
+        let mut tasks = JoinSet::new();
+        let writer = tasks.spawn(write_lines(queued, stdin));
+        tasks.spawn(read_lines(stdout, channel.clone(), first_stray_line.clone()));
+        // A child of the server can hold the pipe open after the server has failed.
+        let (failure, watched) = (process.failure(), channel.clone());
+        tasks.spawn(async move {
+            failure.await;
+            tokio::time::sleep(LAST_WORDS).await;
+            watched.close(PROCESS_ENDED);
+        });
+        Ok(Self { channel, process, writer, first_stray_line, _tasks: tasks })
+    }
+
+    /// The first line on stdout that was no MCP message.
+    pub fn stray_line(&self) -> Option<String> {
+        self.first_stray_line.get().cloned()
+    }
+
+    pub async fn end(self) -> Ending {
+        self.writer.abort();
+        self.process.end_after_eof().await
+    }
+}
+
+async fn write_lines(mut queued: mpsc::Receiver<String>, mut stdin: ChildStdin) {
+    while let Some(line) = queued.recv().await {
+        if stdin.write_all(line.as_bytes()).await.is_err() {
+            return;
+        }
+    }
+}
+
+async fn read_lines(stdout: ChildStdout, channel: Channel, first_stray: Arc<OnceLock<String>>) {
+    let mut lines = Lines::new(stdout, LARGEST_MESSAGE);
+    while let Some(line) = lines.next().await {
+        let (body, start, end) = match &line {
+            Line::Whole(bytes) => (json::decode(bytes), bytes, bytes),
+            Line::TooLong { start, end } => (json::too_large(LARGEST_MESSAGE), start, end),
+        };
+        let stray = match body {
+            Body::Json(message) => channel.receive(message).await.map(|other| other.to_string()),
+            Body::Text(text) => Some(text),
+            unreadable => {
+                if let Some(id) = id_at_either_end(start, end) {
+                    channel.resolve(&id, unreadable);
+                }
+                None
+            }
+        };
+        stray.map(|line| first_stray.set(line));
+    }
+    channel.close(PROCESS_ENDED);
+}
+
+/// The id of a message that is too large or deep to parse, so that its request need not time out.
+pub(super) fn id_at_either_end(start: &[u8], end: &[u8]) -> Option<Value> {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [r#"(?-u)^\s*\{[^{\[]*"id"\s*:\s*(\d+)"#, r#"(?-u)"id"\s*:\s*(\d+)[^}\]]*\}\s*$"#]
+            .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
+    });
+    const SEARCHED: usize = 256;
+    if start.trim_ascii().is_empty() {
+        return None;
+    }
+    let ends = [&start[..start.len().min(SEARCHED)], &end[end.len().saturating_sub(SEARCHED)..]];
+    let found = PATTERNS.iter().zip(ends).find_map(|(pattern, text)| pattern.captures(text))?;
+    serde_json::from_slice(&found[1]).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_outermost_id_is_taken_from_an_unread_message() {
+        let id = |text: &str| id_at_either_end(text.as_bytes(), text.as_bytes());
+        assert_eq!(id(r#"{"jsonrpc": "2.0", "id": 4, "result": {"id": 5}}"#), Some(4.into()));
+        assert_eq!(id(r#"{"result":{"id":5},"id":4,"jsonrpc":"2.0"}"#), Some(4.into()));
+        assert_eq!(id(r#"{"method":"log","params":{"id":5}}"#), None);
+    }
+}
