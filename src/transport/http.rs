@@ -100,7 +100,8 @@ impl Endpoint {
     pub async fn post_cut_short(&self, mut call: Call, wait: Duration) -> Observation {
         call.number(self.server.free_id.fetch_add(1, Relaxed));
         let Call { message, .. } = &call;
-        let cut = format!(r#"{{"jsonrpc":"2.0","id":{},"method":{},"#, message["id"], message["method"]);
+        let cut =
+            format!(r#"{{"jsonrpc":"2.0","id":{},"method":{},"#, message["id"], message["method"]);
         self.exchange(self.post_of(&call, cut), None, wait).await.map(|(reply, _)| reply)
     }
 

@@ -45,7 +45,9 @@ const BUILD_TOOLS: &[&str] = &[
 
 impl Launch {
     pub fn may_build_first(&self) -> bool {
-        Path::new(&self.program).file_stem().is_some_and(|stem| BUILD_TOOLS.iter().any(|tool| stem == *tool))
+        Path::new(&self.program)
+            .file_stem()
+            .is_some_and(|stem| BUILD_TOOLS.iter().any(|tool| stem == *tool))
     }
 
     pub(super) fn command(&self) -> Command {

@@ -39,7 +39,11 @@ impl<R: AsyncRead + Unpin> Lines<R> {
             let (consumed, is_last) = (piece.len() + newline.iter().len(), buffer.is_empty());
             self.reader.consume(consumed);
             if newline.is_some() || is_last {
-                return Some(if end.is_empty() { Line::Whole(start) } else { Line::TooLong { start, end } });
+                return Some(if end.is_empty() {
+                    Line::Whole(start)
+                } else {
+                    Line::TooLong { start, end }
+                });
             }
         }
     }

@@ -108,7 +108,11 @@ impl Process {
         Ok(process)
     }
 
-    fn keep_log(&mut self, pipe: Option<impl AsyncRead + Send + Unpin + 'static>, console: &Console) {
+    fn keep_log(
+        &mut self,
+        pipe: Option<impl AsyncRead + Send + Unpin + 'static>,
+        console: &Console,
+    ) {
         let Some(pipe) = pipe else { return };
         let (log, console) = (self.log.clone(), console.clone());
         self.log_readers.spawn(async move {

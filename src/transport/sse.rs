@@ -43,7 +43,10 @@ async fn open(endpoint: &Endpoint) -> Result<Result<SseStream, Reply>, Failure> 
     };
     let Ok(post_url) = stream_url.join(announced.trim()) else { return Ok(Err(head)) };
     if post_url.origin() != stream_url.origin() {
-        let cause = format!("refused a redirect of its messages to {}, which is another origin", masked(&post_url));
+        let cause = format!(
+            "refused a redirect of its messages to {}, which is another origin",
+            masked(&post_url)
+        );
         return Err(FailureKind::RedirectRefused.because(cause));
     }
     let channel = Channel::new(Outbox::Post(Box::new(endpoint.at(post_url))));

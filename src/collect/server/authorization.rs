@@ -18,11 +18,16 @@ const PROXY_VARIABLES: [&str; 6] =
     ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
 
 /// Returns the answer to an anonymous request, and the metadata.
-pub async fn discover(target: &Url, endpoint: &Endpoint, limits: Limits) -> (Observation, Authorization) {
+pub async fn discover(
+    target: &Url,
+    endpoint: &Endpoint,
+    limits: Limits,
+) -> (Observation, Authorization) {
     let call = Call::modern("tools/list", Value::Null);
     let anonymous = without_items(endpoint.anonymous().post(call, limits.probe()).await);
     let challenge = anonymous.as_ref().ok().and_then(|reply| reply.challenge());
-    let named = challenge.and_then(|challenge| http_url(&challenge.parameter("resource_metadata")?));
+    let named =
+        challenge.and_then(|challenge| http_url(&challenge.parameter("resource_metadata")?));
     let reader = MetadataReader { target, endpoint, limits };
 
     let mut found = Authorization::default();
@@ -31,7 +36,8 @@ pub async fn discover(target: &Url, endpoint: &Endpoint, limits: Limits) -> (Obs
     }
     if found.resource_document().is_none() {
         let locations = resource_locations(target);
-        found.well_known = reader.first(locations, |fetch| fetch.resource_document().is_some()).await;
+        found.well_known =
+            reader.first(locations, |fetch| fetch.resource_document().is_some()).await;
     }
     if let Some(issuer) = found.issuer().map(str::to_owned) {
         let locations = http_url(&issuer).map(|url| issuer_locations(&url)).unwrap_or_default();
@@ -82,7 +88,9 @@ impl MetadataReader<'_> {
             return Err(blocked());
         }
         match resolve(url).await {
-            Ok(addresses) if addresses.iter().any(|at| !address::is_public(at.ip())) => Err(blocked()),
+            Ok(addresses) if addresses.iter().any(|at| !address::is_public(at.ip())) => {
+                Err(blocked())
+            }
             Ok(addresses) => Ok(url.domain().map(|name| Client::pinned(name, addresses))),
             // Behind a proxy, only the proxy may know public names.
             Err(failure) if failure.kind == FailureKind::Network && has_proxy() => Ok(None),
@@ -105,7 +113,9 @@ async fn resolve(url: &Url) -> Result<Vec<SocketAddr>, Failure> {
         _ => {
             let lookup = async {
                 let found = tokio::net::lookup_host((url.domain().unwrap_or_default(), port)).await;
-                found.map(Iterator::collect).map_err(|error| FailureKind::Network.because(error.to_string()))
+                found
+                    .map(Iterator::collect)
+                    .map_err(|error| FailureKind::Network.because(error.to_string()))
             };
             within(DNS_TIMEOUT, lookup).await
         }
@@ -176,7 +186,8 @@ mod tests {
         let is_blocked = async |target: &str, named: &str| {
             let target: Url = target.parse().unwrap();
             let endpoint = Endpoint::new(target.clone(), HeaderMap::new());
-            let reader = MetadataReader { target: &target, endpoint: &endpoint, limits: Limits::default() };
+            let reader =
+                MetadataReader { target: &target, endpoint: &endpoint, limits: Limits::default() };
             let vetted = reader.vetted_client(&named.parse().unwrap()).await;
             vetted.is_err_and(|failure| failure.kind == FailureKind::Blocked)
         };

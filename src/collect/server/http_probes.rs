@@ -56,14 +56,18 @@ fn misnamed(call: Call) -> Call {
 /// A refusal means something only if the same request is served without the header.
 async fn foreign_origin(endpoint: &Endpoint, evidence: &Evidence, limits: Limits) -> Probes {
     let mut probes = Probes::new();
-    let Some(discover) = evidence.stateless.greeting_reply().filter(|reply| !reply.is_gated()) else {
+    let Some(discover) = evidence.stateless.greeting_reply().filter(|reply| !reply.is_gated())
+    else {
         return probes;
     };
     let mut control = Call::discover().without_redirects();
-    if !discover.is_success() || discover.result().is_none_or(|result| result["supportedVersions"].is_null()) {
+    if !discover.is_success()
+        || discover.result().is_none_or(|result| result["supportedVersions"].is_null())
+    {
         control = Call::initialize().without_redirects();
         let greeting = endpoint.post(control.clone(), limits.probe()).await;
-        let is_served = greeting.as_ref().is_ok_and(|reply| reply.is_success() && reply.result().is_some());
+        let is_served =
+            greeting.as_ref().is_ok_and(|reply| reply.is_success() && reply.result().is_some());
         probes.insert(Probe::InitializeControl, greeting);
         if !is_served {
             return probes;

@@ -83,7 +83,9 @@ impl<'a> Lister<'a> {
                 Value::String(cursor) if !cursors.insert(cursor.clone()) => {
                     break ListingEnd::CursorRepeated;
                 }
-                Value::String(_) if pages.len() == MOST_PAGES || total_weight > HEAVIEST_LISTING => {
+                Value::String(_)
+                    if pages.len() == MOST_PAGES || total_weight > HEAVIEST_LISTING =>
+                {
                     break ListingEnd::LimitReached;
                 }
                 Value::String(cursor) => json!({"cursor": cursor}),
@@ -151,9 +153,10 @@ fn weight(value: &Value) -> usize {
         + match value {
             Value::String(text) => text.len(),
             Value::Array(items) => items.iter().map(weight).sum(),
-            Value::Object(members) => {
-                members.iter().map(|(key, member)| size_of::<Value>() + key.len() + weight(member)).sum()
-            }
+            Value::Object(members) => members
+                .iter()
+                .map(|(key, member)| size_of::<Value>() + key.len() + weight(member))
+                .sum(),
             _ => 0,
         }
 }

@@ -11,9 +11,7 @@ use super::{authorization, http_probes};
 use crate::evidence::{
     AuditKind, Conversation, Evidence, FailureKind, Observation, Probe, Reply, Transport,
 };
-use crate::transport::{
-    Call, Connection, Endpoint, Limits, Link, SseStream, open_sse, waited_out,
-};
+use crate::transport::{Call, Connection, Endpoint, Limits, Link, SseStream, open_sse, waited_out};
 
 struct Handshake {
     /// Where the server really is, after a redirect within its origin.
@@ -40,7 +38,10 @@ async fn shake_hands(target: &Endpoint, limits: Limits) -> Handshake {
     }
     let session = session_from(Link::http(&endpoint), &greeting);
     let streamable = Handshake { endpoint, greeting, session, sse: None };
-    if streamable.session.is_some() || is_denied(&streamable.greeting) || is_final(&streamable.greeting) {
+    if streamable.session.is_some()
+        || is_denied(&streamable.greeting)
+        || is_final(&streamable.greeting)
+    {
         return streamable;
     }
     let greeting = match open_sse(target, limits.handshake()).await {
@@ -62,28 +63,36 @@ async fn shake_hands(target: &Endpoint, limits: Limits) -> Handshake {
 
 async fn initialize(target: &Endpoint, limits: Limits) -> (Endpoint, Observation) {
     match target.post_and_follow(Call::initialize(), limits.handshake()).await {
-        Ok((reply, url)) if url.path() != target.url().path() || url.origin() != target.url().origin() => {
+        Ok((reply, url))
+            if url.path() != target.url().path() || url.origin() != target.url().origin() =>
+        {
             (target.at(url), Ok(reply))
         }
         other => (target.clone(), other.map(|(reply, _)| reply)),
     }
 }
 
-async fn gather(target: &Endpoint, handshake: Handshake, limits: Limits) -> Result<Evidence, Obstacle> {
+async fn gather(
+    target: &Endpoint,
+    handshake: Handshake,
+    limits: Limits,
+) -> Result<Evidence, Obstacle> {
     let Handshake { endpoint, greeting, session, sse } = handshake;
     let unreachable = Obstacle::http_handshake(target.url(), &greeting);
     if session.is_none() && is_hopeless(&endpoint, &greeting, limits).await {
         return Err(unreachable);
     }
     let has_session = session.is_some();
-    let stream_probe = (!has_session).then(|| endpoint.get_head(HeaderMap::new(), limits.stream_headers()));
+    let stream_probe =
+        (!has_session).then(|| endpoint.get_head(HeaderMap::new(), limits.stream_headers()));
     let (in_session, (stateless, second_connection), (anonymous, authorization), stream_probe) = tokio::join!(
         converse(session.as_ref(), greeting, limits),
         survey(&endpoint, has_session, limits),
         authorization::discover(target.url(), &endpoint, limits),
         OptionFuture::from(stream_probe),
     );
-    let transport = if has_session && sse.is_some() { Transport::Sse } else { Transport::StreamableHttp };
+    let transport =
+        if has_session && sse.is_some() { Transport::Sse } else { Transport::StreamableHttp };
     let mut evidence = Evidence {
         session: in_session,
         stateless: stateless.conversation,
@@ -95,7 +104,8 @@ async fn gather(target: &Endpoint, handshake: Handshake, limits: Limits) -> Resu
     evidence.probes.insert(Probe::Anonymous, anonymous);
     evidence.probes.extend(stream_probe.map(|head| (Probe::StatelessGet, head)));
     if !has_session {
-        evidence.kind = kind_without_session(&evidence, endpoint.has_credentials()).ok_or(unreachable)?;
+        evidence.kind =
+            kind_without_session(&evidence, endpoint.has_credentials()).ok_or(unreachable)?;
         evidence.transport.take_if(|_| matches!(evidence.kind, AuditKind::Partial { .. }));
     }
     // These can open sessions or upset a fragile server, so the lists come first.
@@ -105,7 +115,11 @@ async fn gather(target: &Endpoint, handshake: Handshake, limits: Limits) -> Resu
     Ok(evidence)
 }
 
-async fn converse(session: Option<&Connection>, greeting: Observation, limits: Limits) -> Conversation {
+async fn converse(
+    session: Option<&Connection>,
+    greeting: Observation,
+    limits: Limits,
+) -> Conversation {
     let Some(session) = session else {
         return Conversation { greeting: Some(greeting), ..Conversation::default() };
     };
@@ -113,7 +127,11 @@ async fn converse(session: Option<&Connection>, greeting: Observation, limits: L
     Lister::new(session, limits).declared(greeting).await
 }
 
-async fn survey(endpoint: &Endpoint, has_session: bool, limits: Limits) -> (Stateless, Conversation) {
+async fn survey(
+    endpoint: &Endpoint,
+    has_session: bool,
+    limits: Limits,
+) -> (Stateless, Conversation) {
     let connection = Connection::stateless(Link::http(endpoint));
     let more_probes = |request: &Call| http_probes::header_probes(request, has_session);
     let survey = Survey { connection: &connection, limits, more_probes: &more_probes, has_session };
@@ -125,7 +143,8 @@ async fn survey(endpoint: &Endpoint, has_session: bool, limits: Limits) -> (Stat
         if serves_discover.await != Ok(true) {
             return Conversation::default();
         }
-        second_opinion(&Connection::stateless(Link::http(&endpoint.on_new_connections())), limits).await
+        second_opinion(&Connection::stateless(Link::http(&endpoint.on_new_connections())), limits)
+            .await
     };
     tokio::join!(first, second)
 }
@@ -147,11 +166,17 @@ fn kind_without_session(evidence: &Evidence, has_credentials: bool) -> Option<Au
         None => format!("HTTP {}", refusal.status.unwrap_or_default()),
     };
     let reason = if has_credentials && handshake_denied.or(lists_denied).is_some() {
-        format!("The server refused the credentials ({answer}). Check that they are current and meant for this server.")
+        format!(
+            "The server refused the credentials ({answer}). Check that they are current and meant for this server."
+        )
     } else if has_credentials {
-        format!("The handshake failed with the credentials, and without them the server answers {answer}.")
+        format!(
+            "The handshake failed with the credentials, and without them the server answers {answer}."
+        )
     } else {
-        format!("The server requires authentication ({answer}). Pass --token or --header for a full audit.")
+        format!(
+            "The server requires authentication ({answer}). Pass --token or --header for a full audit."
+        )
     };
     Some(AuditKind::Partial { reason })
 }
@@ -159,7 +184,8 @@ fn kind_without_session(evidence: &Evidence, has_credentials: bool) -> Option<Au
 /// Spares a dead or throttled server the probes, and the user their time-outs.
 async fn is_hopeless(endpoint: &Endpoint, greeting: &Observation, limits: Limits) -> bool {
     let timed_out = greeting.as_ref().is_err_and(|failure| failure.kind == FailureKind::Timeout);
-    is_final(greeting) || (timed_out && endpoint.post(Call::discover(), limits.probe()).await.is_err())
+    is_final(greeting)
+        || (timed_out && endpoint.post(Call::discover(), limits.probe()).await.is_err())
 }
 
 fn session_from(link: Link, greeting: &Observation) -> Option<Connection> {

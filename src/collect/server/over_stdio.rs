@@ -35,7 +35,11 @@ struct Ran<T> {
     stray_line: Option<String>,
 }
 
-pub async fn audit(launch: &Launch, limits: Limits, console: &Console) -> Result<Evidence, Obstacle> {
+pub async fn audit(
+    launch: &Launch,
+    limits: Limits,
+    console: &Console,
+) -> Result<Evidence, Obstacle> {
     console.progress("Starting the server");
     let audit = Audit {
         launch,
@@ -107,7 +111,12 @@ impl Audit<'_> {
         let survey = |channel: Channel| async move {
             let connection = Connection::stateless(Link::Channel(channel.clone()));
             let has_session = self.handshake.borrow().is_some_and(|handshake| handshake.succeeded);
-            let survey = Survey { connection: &connection, limits: self.limits, more_probes: &|_| Vec::new(), has_session };
+            let survey = Survey {
+                connection: &connection,
+                limits: self.limits,
+                more_probes: &|_| Vec::new(),
+                has_session,
+            };
             let running = survey.run(|greeted| {
                 if greeted.capabilities().is_some() {
                     self.serves_discover.send_replace(Some(true));
@@ -145,7 +154,10 @@ impl Audit<'_> {
         }
     }
 
-    async fn run<F: Future>(&self, work: impl Fn(Channel) -> F) -> Result<Ran<F::Output>, Obstacle> {
+    async fn run<F: Future>(
+        &self,
+        work: impl Fn(Channel) -> F,
+    ) -> Result<Ran<F::Output>, Obstacle> {
         {
             let _beside_others = self.turn.read().await;
             let (ran, died_unanswered) = self.run_once(&work).await?;
@@ -164,7 +176,8 @@ impl Audit<'_> {
         let server = StdioServer::launch(self.launch, self.console)
             .map_err(|error| Obstacle::launch(self.launch, &error))?;
         let outcome = work(server.channel.clone()).await;
-        let (died_unanswered, stray_line) = (server.channel.closed_unanswered(), server.stray_line());
+        let (died_unanswered, stray_line) =
+            (server.channel.closed_unanswered(), server.stray_line());
         Ok((Ran { outcome, stray_line, ending: server.end().await }, died_unanswered))
     }
 }

@@ -28,7 +28,8 @@ pub async fn start(
         ));
     }
     console.progress("Starting the server");
-    let process = Process::in_background(launch, console).map_err(|error| Obstacle::launch(launch, &error))?;
+    let process = Process::in_background(launch, console)
+        .map_err(|error| Obstacle::launch(launch, &error))?;
     let up = async {
         while !answers(endpoint).await {
             tokio::time::sleep(BETWEEN_TRIES).await;

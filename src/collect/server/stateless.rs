@@ -37,11 +37,12 @@ pub struct Survey<'a> {
 impl Survey<'_> {
     /// Calls `on_discover` as soon as the greeting is known, so that other work can start.
     pub async fn run(&self, on_discover: impl FnOnce(&Conversation)) -> Stateless {
-        let discovering = self.connection.send(Call::discover(), self.limits.probe()).map(|greeting| {
-            let greeted = Conversation { greeting: Some(greeting), ..Conversation::default() };
-            on_discover(&greeted);
-            greeted
-        });
+        let discovering =
+            self.connection.send(Call::discover(), self.limits.probe()).map(|greeting| {
+                let greeted = Conversation { greeting: Some(greeting), ..Conversation::default() };
+                on_discover(&greeted);
+                greeted
+            });
         let mut discovering = pin!(discovering);
         let patience = self.connection.awake().then(|()| tokio::time::sleep(PATIENCE_FOR_DISCOVER));
         let greeted = tokio::select! {
@@ -60,15 +61,17 @@ impl Survey<'_> {
 
     async fn after(&self, greeted: Conversation) -> Stateless {
         let (probed, declared) = (greeted.probed_list(), declared_lists(&greeted));
-        let request = probed.map_or_else(Call::discover, |kind| Call::modern(kind.method(), Value::Null));
+        let request =
+            probed.map_or_else(Call::discover, |kind| Call::modern(kind.method(), Value::Null));
         let mut calls = probe_calls(&request);
         calls.extend((self.more_probes)(&request));
 
         let lister = Lister::new(self.connection, self.limits);
-        let others: Vec<_> = declared.iter().copied().filter(|kind| Some(*kind) != probed).collect();
+        let others: Vec<_> =
+            declared.iter().copied().filter(|kind| Some(*kind) != probed).collect();
         let cursor_lists = if self.has_session { &[][..] } else { &declared };
         let lists = join3(
-            self.first_request(request, probed),
+            self.first_request(request, probed, !self.has_session && !declared.is_empty()),
             lister.walk_all(&others),
             lister.invalid_cursors(cursor_lists),
         );
@@ -77,7 +80,8 @@ impl Survey<'_> {
 
         probes.insert(Probe::StatelessRequest, first);
         // Tools are asked for blindly when discover says nothing. Their absence is then no fault.
-        let is_owed = |(kind, listing): &(_, Listing)| declared.contains(kind) || !listing.pages.is_empty();
+        let is_owed =
+            |(kind, listing): &(_, Listing)| declared.contains(kind) || !listing.pages.is_empty();
         listings.extend(walked.filter(is_owed));
         Stateless { conversation: Conversation { listings, invalid_cursors, ..greeted }, probes }
     }
@@ -87,14 +91,15 @@ impl Survey<'_> {
         &self,
         request: Call,
         list: Option<ListKind>,
+        is_judged_listing: bool,
     ) -> (Observation, Option<(ListKind, Listing)>) {
         let Some(kind) = list else {
             return (self.connection.send(request, self.limits.probe()).await, None);
         };
-        // Only without a session is this the listing that the server is judged on.
-        let mut first = match self.has_session {
-            true => self.connection.send(request, self.limits.probe()).await,
-            false => self.connection.send_patiently(request, self.limits.request()).await,
+        let mut first = if is_judged_listing {
+            self.connection.send_patiently(request, self.limits.request()).await
+        } else {
+            self.connection.send(request, self.limits.probe()).await
         };
         let probe = copy_without_items(&mut first, kind);
         let listing = Lister::new(self.connection, self.limits).walk(kind, Some(first)).await;

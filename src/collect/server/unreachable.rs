@@ -25,8 +25,7 @@ pub(super) struct Obstacle {
     server_output: Vec<String>,
 }
 
-const SLOW_START: &str =
-    "If the server is slow to start, raise --startup-timeout. A stdio server must answer on stdout.";
+const SLOW_START: &str = "If the server is slow to start, raise --startup-timeout. A stdio server must answer on stdout.";
 const FAILED_START: &str = "Run the command by itself to see why. The server inherits only a few \
     variables, such as HOME and PATH: pass it others with --env.";
 const BAD_GREETING: &str = "Check that this is an MCP server, and that it answers initialize with \
@@ -64,7 +63,8 @@ impl Obstacle {
     }
 
     pub fn early_exit(ending: Ending) -> Self {
-        let how = ending.status.map_or("closed its output".to_owned(), |how| format!("ended ({how})"));
+        let how =
+            ending.status.map_or("closed its output".to_owned(), |how| format!("ended ({how})"));
         Self::new(format!("the server {how} before it answered"), FAILED_START)
             .with_output(ending.last_lines)
     }
@@ -108,7 +108,10 @@ fn bad_greeting(reply: &Reply) -> String {
     let detail = match (reply.error_message(), reply.result()) {
         (Some(message), _) => format!("{outline}: {message}"),
         (_, Some(result)) if result["capabilities"].is_object() => {
-            format!("the protocol revision {}, which has no such handshake", result["protocolVersion"])
+            format!(
+                "the protocol revision {}, which has no such handshake",
+                result["protocolVersion"]
+            )
         }
         (_, Some(_)) => format!("{outline} that has no capabilities"),
         _ => outline,
