@@ -71,6 +71,17 @@ impl Evidence {
         Ok(reply)
     }
 
+    /// The answer to `server/discover`, if its handler gave it.
+    pub fn discover_reply(&self) -> Result<&Reply, Skip> {
+        self.handled(self.stateless.greeting.as_ref())
+    }
+
+    /// Skips unless a stateless request was answered: only then is a lack of support a fact.
+    pub fn require_stateless_answer(&self) -> Result<(), Skip> {
+        Skip::InsufficientData
+            .when(self.discover_reply().is_err() && self.reply(Probe::StatelessRequest).is_err())
+    }
+
     /// The answer to [`Probe::StatelessRequest`], if it was served.
     pub fn stateless_page(&self) -> Option<&Reply> {
         let reply = self.answer(Probe::StatelessRequest)?;

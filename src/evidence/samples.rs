@@ -52,6 +52,11 @@ impl Evidence {
         Self::speaking(Revision::MODERN)
     }
 
+    /// A legacy server that also answers `server/discover`.
+    pub fn dual() -> Self {
+        Self { stateless: Self::modern().stateless, ..Self::legacy() }
+    }
+
     /// A server behind a 401.
     pub fn partial() -> Self {
         let url = Url::parse("https://example.com/mcp").ok();
@@ -60,6 +65,10 @@ impl Evidence {
 
     pub fn at_url(self, url: &str) -> Self {
         Self { url: Url::parse(url).ok(), transport: Some(Transport::StreamableHttp), ..self }
+    }
+
+    pub fn on_http(self) -> Self {
+        self.at_url("https://example.com/mcp")
     }
 
     /// Sets a member of the `initialize` or `server/discover` result.
@@ -95,6 +104,23 @@ impl Evidence {
 
     pub fn with_probe(mut self, probe: Probe, reply: Reply) -> Self {
         self.probes.insert(probe, Ok(reply));
+        self
+    }
+
+    /// The probe was sent and timed out.
+    pub fn with_silence(mut self, probe: Probe) -> Self {
+        self.probes.insert(probe, Err(FailureKind::Timeout.because("no answer")));
+        self
+    }
+
+    pub fn with_discover(mut self, reply: Reply) -> Self {
+        self.stateless.greeting = Some(Ok(reply));
+        self
+    }
+
+    /// Sets the answer to a cursor that the server never issued.
+    pub fn with_cursor_reply(mut self, kind: ListKind, reply: Reply) -> Self {
+        self.main_mut().invalid_cursors.insert(kind, Ok(reply));
         self
     }
 

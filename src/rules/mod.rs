@@ -1,20 +1,27 @@
 //! Pure rules over evidence, a file per family.
 
 mod analysis;
+mod auth;
+mod capabilities;
 #[cfg(test)]
 mod catalog_tests;
 mod catalog_text;
 mod engine;
 mod package;
+mod pagination;
 mod prompts;
+mod protocol_version;
+mod readiness;
 mod resource_templates;
 mod resources;
 mod rule;
 mod schema_dialect;
+mod security;
 mod server;
 #[cfg(test)]
 mod testing;
 mod tools;
+mod transport;
 mod verdict;
 
 pub use engine::{Judgement, Override, Policy, judge_package, judge_server};
@@ -23,12 +30,19 @@ pub use verdict::{Fault, Verdict};
 
 /// Every server rule, in report order.
 const SERVER_FAMILIES: &[&[Rule]] = &[
+    capabilities::RULES,
+    protocol_version::RULES,
     server::RULES,
+    transport::RULES,
+    pagination::RULES,
     prompts::RULES,
     resource_templates::RULES,
     resources::RULES,
     catalog_text::RULES,
     tools::RULES,
+    auth::RULES,
+    security::RULES,
+    readiness::RULES,
     schema_dialect::RULES,
 ];
 

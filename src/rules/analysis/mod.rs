@@ -7,6 +7,7 @@ pub mod items;
 pub mod leaks;
 pub mod pattern;
 pub mod published_text;
+pub mod replies;
 pub mod resource;
 pub mod schema;
 pub mod sensitive;

@@ -1,0 +1,100 @@
+//! Verdicts on how a server answered one request.
+
+use serde_json::json;
+
+use super::leaks::leaks_in;
+use crate::evidence::{Reply, Subject};
+use crate::rules::{Fault, Verdict};
+
+const LONGEST_QUOTED_ERROR: usize = 500;
+
+impl Verdict {
+    /// Passes when `holds`. Otherwise the server as a whole has this one fault.
+    pub fn require(
+        holds: bool,
+        reason: &'static str,
+        expected: impl Into<String>,
+        found: impl Into<String>,
+    ) -> Self {
+        (!holds).then(|| Fault::of(Subject::Server, reason, expected, found)).into_iter().collect()
+    }
+
+    /// Records the reply that was judged.
+    pub fn about(self, reply: &Reply) -> Self {
+        let verdict = self.detail("http_status", reply.status);
+        if reply.error().is_none() {
+            return verdict;
+        }
+        // Cutting a long message here could split a secret that redaction then misses.
+        let quotable = reply.error_message().filter(|message| {
+            message.len() <= LONGEST_QUOTED_ERROR && leaks_in(&reply.body).is_empty()
+        });
+        verdict.detail("error_code", reply.error_code()).detail("error_message", quotable)
+    }
+}
+
+/// The error with which a server has to turn a request down.
+#[derive(Clone, Copy)]
+pub struct Refusal {
+    pub code: i64,
+    /// None where any HTTP status will do.
+    pub status: Option<u16>,
+}
+
+impl Refusal {
+    pub fn is(self, reply: &Reply) -> bool {
+        reply.error_code() == Some(self.code)
+            && self.status_for(reply).is_none_or(|status| reply.status == Some(status))
+    }
+
+    /// `request` completes "expected error N for …".
+    pub fn judge(self, reply: &Reply, request: &str) -> Verdict {
+        let Self { code, .. } = self;
+        let (in_words, as_data) = match self.status_for(reply) {
+            Some(status) => (
+                format!("HTTP {status} with error {code} for {request}"),
+                json!({"http_status": status, "error_code": code}),
+            ),
+            None => (format!("error {code} for {request}"), json!({"error_code": code})),
+        };
+        Verdict::require(self.is(reply), "wrong_refusal", in_words, reply.outline())
+            .detail("error_code", reply.error_code())
+            .detail("expected", as_data)
+            .about(reply)
+    }
+
+    /// A transport without statuses owes none.
+    fn status_for(self, reply: &Reply) -> Option<u16> {
+        reply.status.and(self.status)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_asks_for_a_status_only_over_http() {
+        let refusal = Refusal { code: -32601, status: Some(404) };
+        let message = |reply: Reply| refusal.judge(&reply, "ping").faults[0].message();
+        assert_eq!(
+            message(Reply::with_error(-32601).over_http(200)),
+            "Expected HTTP 404 with error -32601 for ping, found HTTP 200 with error -32601."
+        );
+        assert_eq!(
+            message(Reply::with_result(json!({}))),
+            "Expected error -32601 for ping, found a result."
+        );
+    }
+
+    #[test]
+    fn an_error_is_quoted_unless_it_leaks_or_is_long() {
+        let quoted = |message: String| {
+            let reply = Reply::with_message(json!({"error": {"code": 1, "message": message}}));
+            Verdict::default().about(&reply).details["error_message"].clone()
+        };
+        assert_eq!(quoted("No such method".to_owned()), "No such method");
+        assert!(quoted(format!("password={}", "Zq7".repeat(4))).is_null());
+        assert!(quoted("a".repeat(LONGEST_QUOTED_ERROR + 1)).is_null());
+    }
+}

@@ -1,0 +1,325 @@
+//! Whether a client that is turned away can find out how to get a token.
+
+#[cfg(test)]
+mod tests;
+
+use serde_json::Value;
+use url::Url;
+
+use super::{Group, Rule, Sets, Severity, Verdict};
+use crate::evidence::{Evidence, FailureKind, Fetch, Probe, Reply, Skip};
+use crate::net::address::is_loopback;
+use crate::spec::{Basis, Revision, Revisions};
+use crate::text::url_secrets::{masked, without_userinfo};
+
+const ROOT_LOCATION: &str = "/.well-known/oauth-protected-resource";
+
+const WWW_AUTHENTICATE: Rule = Rule {
+    id: "auth_www_authenticate",
+    title: "A refusal carries a WWW-Authenticate challenge",
+    group: Group::Security,
+    severity: Severity::High,
+    sets: Sets::All,
+    revisions: Revisions::Since(Revision::V2025_06_18),
+    basis: Basis::spec(Revision::V2025_06_18, "basic/authorization#authorization-server-location"),
+    fix: "Answer a request that has no token with 401 and a WWW-Authenticate: Bearer header \
+          whose resource_metadata parameter names the metadata URL.",
+    check: |evidence| {
+        let refusal = anonymous_refusal(evidence)?;
+        Ok(Verdict::require(
+            refusal.challenge().is_some(),
+            "missing_challenge",
+            "a WWW-Authenticate header",
+            format!("{} and no challenge", refusal.outline()),
+        )
+        .detail("www_authenticate", refusal.header("www-authenticate"))
+        .detail("http_status", refusal.status))
+    },
+};
+
+const CHALLENGE_REFERENCES_METADATA: Rule = Rule {
+    id: "auth_challenge_references_metadata",
+    title: "The challenge leads to the resource metadata",
+    severity: Severity::Medium,
+    basis: RESOURCE_METADATA.basis,
+    fix: "Set the challenge's resource_metadata parameter to the absolute URL of the protected \
+          resource metadata, and serve that URL without a token.",
+    check: challenge_leads_to_metadata,
+    ..WWW_AUTHENTICATE
+};
+
+const RESOURCE_METADATA: Rule = Rule {
+    id: "auth_protected_resource_metadata",
+    title: "Protected resource metadata describes this endpoint",
+    basis: Basis::spec(
+        Revision::V2025_11_25,
+        "basic/authorization#protected-resource-metadata-discovery-requirements",
+    ),
+    fix: "Serve RFC 9728 metadata at /.well-known/oauth-protected-resource followed by the \
+          endpoint's path, with resource set to the URL that clients connect to.",
+    check: metadata_describes_target,
+    ..WWW_AUTHENTICATE
+};
+
+const SERVERS_HTTPS: Rule = Rule {
+    id: "auth_authorization_servers_https",
+    title: "The metadata names authorization servers, all on https",
+    basis: Basis::spec(Revision::V2025_11_25, "basic/authorization#communication-security"),
+    fix: "List at least one issuer in authorization_servers, and give each as an https URL.",
+    check: |evidence| {
+        let servers = &resource_document(evidence)?.1["authorization_servers"];
+        let listed = servers.as_array().map_or(&[][..], Vec::as_slice);
+        let invalid = not_https(evidence, listed)?;
+        let found = if listed.is_empty() { "none".to_owned() } else { in_words(&invalid) };
+        let holds = !listed.is_empty() && invalid.is_empty();
+        Ok(Verdict::require(holds, "no_https_issuer", "https URLs in authorization_servers", found)
+            .detail("authorization_servers", servers)
+            .detail("invalid", invalid))
+    },
+    ..WWW_AUTHENTICATE
+};
+
+const METADATA_HTTPS: Rule = Rule {
+    id: "auth_metadata_https",
+    title: "The resource and its metadata are on https",
+    severity: Severity::Medium,
+    basis: SERVERS_HTTPS.basis,
+    fix: "Serve the protected resource metadata over https, and make its resource an https URL. \
+          Behind a proxy, build both from the public address.",
+    check: |evidence| {
+        let (location, document) = resource_document(evidence)?;
+        let urls = [Value::from(masked(location)), document["resource"].clone()];
+        let invalid = not_https(evidence, &urls)?;
+        let expected = "https URLs for the metadata and its resource";
+        Ok(Verdict::require(invalid.is_empty(), "plain_http", expected, in_words(&invalid))
+            .detail("metadata_url", &urls[0])
+            .detail("resource", &urls[1]))
+    },
+    ..WWW_AUTHENTICATE
+};
+
+const SCOPES_ADVERTISED: Rule = Rule {
+    id: "auth_scopes_advertised",
+    title: "The resource metadata lists its scopes",
+    severity: Severity::Low,
+    basis: Basis::spec(Revision::V2025_11_25, "basic/authorization#scope-selection-strategy")
+        .advice(),
+    fix: "List in scopes_supported the scopes that basic use of the server needs.",
+    check: |evidence| {
+        let scopes = &resource_document(evidence)?.1["scopes_supported"];
+        let has_scopes = scopes.as_array().is_some_and(|scopes| !scopes.is_empty());
+        let expected = "a list of scopes in scopes_supported";
+        Ok(Verdict::require(has_scopes, "missing_scopes", expected, shown(scopes))
+            .detail("scopes_supported", scopes))
+    },
+    ..WWW_AUTHENTICATE
+};
+
+const SERVER_METADATA_PRESENT: Rule = Rule {
+    id: "auth_server_metadata_present",
+    title: "The authorization server publishes its endpoints",
+    basis: Basis::spec(
+        Revision::V2025_11_25,
+        "basic/authorization#authorization-server-metadata-discovery",
+    ),
+    fix: "Publish RFC 8414 or OpenID Connect metadata with authorization_endpoint and \
+          token_endpoint. Its issuer has to equal the entry in authorization_servers.",
+    check: issuer_publishes_endpoints,
+    ..WWW_AUTHENTICATE
+};
+
+const SERVER_METADATA_PKCE: Rule = Rule {
+    id: "auth_server_metadata_pkce",
+    title: "The authorization server offers PKCE with S256",
+    basis: Basis::spec(Revision::V2025_11_25, "basic/authorization#authorization-code-protection"),
+    fix: "Turn on PKCE at the authorization server and list S256 in \
+          code_challenge_methods_supported. Clients refuse to go on without it.",
+    check: |evidence| {
+        resource_document(evidence)?;
+        let document = evidence.authorization.issuer_document().ok_or(Skip::InsufficientData)?;
+        let methods = &document["code_challenge_methods_supported"];
+        let has_s256 = methods.as_array().is_some_and(|all| all.iter().any(|one| one == "S256"));
+        let expected = "S256 in code_challenge_methods_supported";
+        Ok(Verdict::require(has_s256, "missing_pkce", expected, shown(methods))
+            .detail("issuer", evidence.authorization.issuer()))
+    },
+    ..WWW_AUTHENTICATE
+};
+
+pub const RULES: &[Rule] = &[
+    SERVERS_HTTPS,
+    CHALLENGE_REFERENCES_METADATA,
+    METADATA_HTTPS,
+    RESOURCE_METADATA,
+    SCOPES_ADVERTISED,
+    SERVER_METADATA_PKCE,
+    SERVER_METADATA_PRESENT,
+    WWW_AUTHENTICATE,
+];
+
+/// The 401 or 403 that a request without credentials got. An open server needs no OAuth.
+fn anonymous_refusal(evidence: &Evidence) -> Result<&Reply, Skip> {
+    evidence.http_url()?;
+    let reply = evidence.answer(Probe::Anonymous).ok_or(Skip::InsufficientData)?;
+    Skip::InsufficientData.when(reply.is_throttled())?;
+    Skip::NotApplicable.when(!reply.is_gated())?;
+    Ok(reply)
+}
+
+/// The resource metadata and its location, or None if the server shows that it has none.
+fn resource_search(evidence: &Evidence) -> Result<Option<(&Url, &Value)>, Skip> {
+    let tried: Vec<&Fetch> = evidence.authorization.resource_locations().collect();
+    Skip::InsufficientData
+        .when(!tried.is_empty() && tried.iter().all(|fetch| fetch.outcome.is_err()))?;
+    anonymous_refusal(evidence)?;
+    let found = evidence.authorization.resource_document();
+    let is_open_question = tried.is_empty() || tried.into_iter().any(was_put_off);
+    Skip::InsufficientData.when(found.is_none() && is_open_question)?;
+    Ok(found)
+}
+
+fn resource_document(evidence: &Evidence) -> Result<(&Url, &Value), Skip> {
+    resource_search(evidence)?.ok_or(Skip::InsufficientData)
+}
+
+fn challenge_leads_to_metadata(evidence: &Evidence) -> Result<Verdict, Skip> {
+    let refusal = anonymous_refusal(evidence)?;
+    let named = refusal.challenge().ok_or(Skip::InsufficientData)?.parameter("resource_metadata");
+    let fetch = evidence.authorization.referenced.as_ref();
+    let found = match (&named, fetch) {
+        (None, _) => {
+            // Later revisions let the well-known location stand in for the parameter.
+            let is_owed = refusal.status == Some(401)
+                && evidence.negotiated_revision() == Some(Revision::V2025_06_18.as_str());
+            Skip::NotApplicable.when(!is_owed)?;
+            "no such parameter".to_owned()
+        }
+        (Some(named), None) => format!("\"{named}\", which is no absolute http(s) URL"),
+        (Some(_), Some(fetch)) => {
+            let got_lost = matches!(&fetch.outcome, Err(lost) if lost.kind != FailureKind::Blocked);
+            Skip::InsufficientData.when(got_lost || was_put_off(fetch))?;
+            outcome_of(fetch)
+        }
+    };
+    let leads_there = fetch.and_then(Fetch::resource_document).is_some();
+    let expected = "the URL of the metadata in the challenge's resource_metadata";
+    Ok(Verdict::require(leads_there, "metadata_not_referenced", expected, found)
+        .detail("resource_metadata", named)
+        .detail("http_status", fetch.and_then(status_of)))
+}
+
+fn metadata_describes_target(evidence: &Evidence) -> Result<Verdict, Skip> {
+    let target = without_userinfo(evidence.http_url()?);
+    let authorization = &evidence.authorization;
+    let tried = || authorization.resource_locations();
+    let referenced = authorization.referenced.as_ref();
+    let verdict = match resource_search(evidence)? {
+        None => {
+            let found = outcomes_of(tried());
+            Verdict::require(false, "missing_metadata", "protected resource metadata", found)
+        }
+        Some((location, document)) => {
+            let resource = &document["resource"];
+            let by_challenge = referenced.and_then(Fetch::resource_document).is_some();
+            // RFC 9728 §3.3: a document found at the root speaks for the bare origin.
+            let is_at_root = !by_challenge && location.path() == ROOT_LOCATION;
+            let matches = identifies(resource, target.as_str())
+                || (is_at_root && identifies(resource, &target.origin().ascii_serialization()));
+            let expected = format!("metadata whose resource is {}", masked(&target));
+            Verdict::require(matches, "resource_mismatch", expected, shown(resource))
+                .detail("metadata_url", masked(location))
+                .detail("resource", resource)
+                .detail("discovery", if by_challenge { "challenge" } else { "well-known" })
+        }
+    };
+    let decisive = tried().find(|fetch| fetch.resource_document().is_some()).or(tried().last());
+    Ok(verdict
+        .detail("urls_tried", tried().map(|fetch| masked(&fetch.url)).collect::<Vec<_>>())
+        .detail("challenge_metadata_url", referenced.map(|fetch| masked(&fetch.url)))
+        .detail("http_status", decisive.and_then(status_of)))
+}
+
+fn issuer_publishes_endpoints(evidence: &Evidence) -> Result<Verdict, Skip> {
+    resource_document(evidence)?;
+    let authorization = &evidence.authorization;
+    let issuer = authorization.issuer().ok_or(Skip::InsufficientData)?;
+    let (tried, document) = (&authorization.issuer_locations, authorization.issuer_document());
+    let other_issuer = tried.iter().find_map(|fetch| fetch.document()?["issuer"].as_str());
+    let other_issuer = other_issuer.filter(|_| document.is_none());
+    let lacking: Vec<&str> = ["authorization_endpoint", "token_endpoint"]
+        .into_iter()
+        .filter(|endpoint| document.is_none_or(|document| !document[endpoint].is_string()))
+        .collect();
+    let found = match (document, other_issuer) {
+        (Some(_), _) => format!("no {}", lacking.join(" and no ")),
+        (None, Some(other)) => format!("metadata of the issuer \"{other}\""),
+        (None, None) if tried.is_empty() => "that this is no valid URL".to_owned(),
+        (None, None) => {
+            Skip::InsufficientData.when(tried.iter().any(was_put_off))?;
+            outcomes_of(tried.iter())
+        }
+    };
+    let expected = format!("metadata with both endpoints from \"{issuer}\"");
+    Ok(Verdict::require(lacking.is_empty(), "missing_issuer_metadata", expected, found)
+        .detail("issuer", issuer)
+        .detail("present", document.is_some())
+        .detail("has_endpoints", lacking.is_empty())
+        .detail("issuer_mismatch", other_issuer.map(|_| true))
+        .detail("declared_issuer", other_issuer))
+}
+
+/// The values that are no https URL. Skips a development setup, where all of those are local.
+fn not_https<'v>(evidence: &Evidence, urls: &'v [Value]) -> Result<Vec<&'v Value>, Skip> {
+    let is_https = |url: &Value| {
+        let scheme = url.as_str().and_then(|url| url.get(.."https://".len()));
+        scheme.is_some_and(|scheme| scheme.eq_ignore_ascii_case("https://"))
+    };
+    let is_local =
+        |url: &&Value| as_url(url).is_some_and(|url| url.scheme() == "http" && is_loopback(&url));
+    let plain: Vec<&Value> = urls.iter().filter(|url| !is_https(url)).collect();
+    let all_local = is_loopback(evidence.http_url()?) && plain.iter().all(is_local);
+    Skip::NotApplicable.when(!plain.is_empty() && all_local)?;
+    Ok(plain)
+}
+
+/// Equal as URLs, trailing slashes aside.
+fn identifies(resource: &Value, target: &str) -> bool {
+    as_url(resource)
+        .is_some_and(|url| url.as_str().trim_end_matches('/') == target.trim_end_matches('/'))
+}
+
+fn as_url(value: &Value) -> Option<Url> {
+    Url::parse(value.as_str()?).ok()
+}
+
+/// The location may well hold a document, but did not show it this time.
+fn was_put_off(fetch: &Fetch) -> bool {
+    fetch.outcome.as_ref().is_ok_and(|reply| {
+        reply.is_throttled() || (reply.status == Some(200) && reply.is_unreadable())
+    })
+}
+
+fn status_of(fetch: &Fetch) -> Option<u16> {
+    fetch.outcome.as_ref().ok()?.status
+}
+
+fn outcome_of(fetch: &Fetch) -> String {
+    let url = masked(&fetch.url);
+    match (&fetch.outcome, status_of(fetch)) {
+        (Err(failure), _) => format!("no answer from {url} ({})", failure.detail),
+        (Ok(_), Some(status)) if status != 200 => format!("HTTP {status} at {url}"),
+        (Ok(_), _) => format!("something else at {url}"),
+    }
+}
+
+fn outcomes_of<'f>(fetches: impl Iterator<Item = &'f Fetch>) -> String {
+    fetches.map(outcome_of).collect::<Vec<_>>().join(" and ")
+}
+
+fn shown(value: &Value) -> String {
+    if value.is_null() { "nothing".to_owned() } else { value.to_string() }
+}
+
+fn in_words(values: &[&Value]) -> String {
+    values.iter().map(ToString::to_string).collect::<Vec<_>>().join(" and ")
+}

@@ -1,0 +1,162 @@
+//! How an HTTP endpoint stands up to eavesdroppers, web pages and broken input.
+
+#[cfg(test)]
+mod tests;
+
+use super::analysis::leaks::leaks_in;
+use super::{Group, Rule, Sets, Severity, Verdict};
+use crate::evidence::{Body, Evidence, Probe, Reply, Skip};
+use crate::net::address::is_loopback;
+use crate::spec::{Basis, Revision, Revisions, codes};
+use crate::text::url_secrets;
+
+const ERROR_DATA_LEAK: Rule = Rule {
+    id: "security_error_data_leak",
+    title: "A parse error gives no internals away",
+    group: Group::Security,
+    severity: Severity::Medium,
+    sets: Sets::All,
+    revisions: Revisions::All,
+    basis: Basis::spec(Revision::V2025_11_25, "server/tools#security-considerations").advice(),
+    fix: "Send clients a short, fixed error message. Keep stack traces, file paths and \
+          credentials in the server's log, and turn off the framework's debug pages.",
+    check: |evidence| {
+        evidence.http_url()?;
+        // What a gate says leaks just as well, so any answer counts.
+        let reply = evidence.answer(Probe::MalformedJson).ok_or(Skip::InsufficientData)?;
+        let leaks = leaks_in(&reply.body);
+        Skip::InsufficientData
+            .when(leaks.is_empty() && (reply.is_unreadable() || reply.is_throttled()))?;
+        let expected = "no internals in the answer to broken JSON";
+        Ok(Verdict::require(leaks.is_empty(), "error_leaks", expected, leaks.join(", "))
+            .detail("leaks", &leaks)
+            .detail("error_response_length", length(&reply.body)))
+    },
+};
+
+const MALFORMED_REQUEST: Rule = Rule {
+    id: "security_malformed_request_handling",
+    title: "Broken JSON gets a JSON-RPC parse error",
+    group: Group::Security,
+    severity: Severity::Medium,
+    sets: Sets::All,
+    revisions: Revisions::All,
+    basis: Basis::external("JSON-RPC 2.0 §5.1", "https://www.jsonrpc.org/specification"),
+    fix: "Catch the body parser's failure and answer with a JSON-RPC error: code -32700, a \
+          message, and an id that is null or absent.",
+    check: |evidence| {
+        Skip::InsufficientData.when(evidence.url.is_none())?;
+        let control = well_formed_control(evidence)?;
+        let reply = evidence.reply(Probe::MalformedJson)?;
+        let flaw = parse_error_flaw(reply);
+        Ok(Verdict::require(
+            flaw.is_none(),
+            "no_parse_error",
+            format!("JSON-RPC error {} for broken JSON", codes::PARSE_ERROR),
+            flaw.unwrap_or_default(),
+        )
+        .detail("control_http_status", control.status)
+        .about(reply))
+    },
+};
+
+const ORIGIN_VALIDATION: Rule = Rule {
+    id: "security_origin_validation",
+    title: "A request from a foreign Origin is refused",
+    group: Group::Security,
+    severity: Severity::High,
+    sets: Sets::All,
+    revisions: Revisions::Since(Revision::V2025_03_26),
+    basis: Basis::spec(Revision::V2025_11_25, "basic/transports#security-warning"),
+    fix: "Compare the Origin header of every request with a list of allowed origins, and answer \
+          403 to the others. Requests without the header can pass.",
+    check: |evidence| {
+        evidence.http_url()?;
+        let control = served_control(evidence)?;
+        // Only the status is judged, and after a served control a 403 is no gate.
+        let reply = evidence.answer(Probe::ForeignOrigin).ok_or(Skip::InsufficientData)?;
+        Skip::InsufficientData.when(reply.is_throttled() || reply.status == Some(401))?;
+        // Revisions before 2025-11-25 demand a check, but name no status.
+        let any_refusal = evidence.stateless.supported_versions().is_none()
+            && evidence.negotiated_before(Revision::V2025_11_25);
+        let (refused, status) = if any_refusal {
+            (matches!(reply.status, Some(400..500)), "a 4xx status")
+        } else {
+            (reply.status == Some(403), "HTTP 403")
+        };
+        let expected = format!("{status} for a foreign Origin");
+        Ok(Verdict::require(refused, "origin_not_refused", expected, reply.outline())
+            .detail("control_http_status", control.status)
+            .about(reply))
+    },
+};
+
+const TLS_ENABLED: Rule = Rule {
+    id: "security_tls_enabled",
+    title: "The endpoint is served over TLS",
+    group: Group::Security,
+    severity: Severity::Critical,
+    sets: Sets::All,
+    revisions: Revisions::All,
+    basis: Basis::spec(Revision::V2025_11_25, "basic/authorization#communication-security")
+        .advice(),
+    fix: "Serve the endpoint over https with TLS 1.2 or later, and give clients that URL.",
+    check: |evidence| {
+        let url = evidence.http_url()?;
+        // The client speaks nothing older than TLS 1.2, so the scheme settles it.
+        let is_encrypted = url.scheme() == "https";
+        Skip::NotApplicable.when(!is_encrypted && is_loopback(url))?;
+        let mut replies = evidence.probes.values().flatten();
+        Ok(Verdict::require(is_encrypted, "plain_http", "an https URL", "plain http")
+            .detail("url", url_secrets::masked(url))
+            .detail("scheme", url.scheme())
+            .detail("tls_version", replies.find_map(|reply| reply.tls_version.as_ref())))
+    },
+};
+
+pub const RULES: &[Rule] = &[ERROR_DATA_LEAK, MALFORMED_REQUEST, ORIGIN_VALIDATION, TLS_ENABLED];
+
+/// The intact twin of the broken request, which shows that a JSON-RPC handler reads the body.
+fn well_formed_control(evidence: &Evidence) -> Result<&Reply, Skip> {
+    let sent = evidence.probes.get(&Probe::SessionPing).or(evidence.stateless.greeting.as_ref());
+    let control = evidence.handled(sent)?;
+    let was_parsed = control.result().is_some()
+        || control.error_code().is_some_and(|code| code != codes::PARSE_ERROR);
+    Skip::NotApplicable.when(!(control.echoes_id() && was_parsed))?;
+    Ok(control)
+}
+
+/// The same request without the header. A server that refuses everyone earns nothing.
+fn served_control(evidence: &Evidence) -> Result<&Reply, Skip> {
+    let (control, member) = match evidence.probes.get(&Probe::InitializeControl) {
+        Some(initialize) => (evidence.handled(Some(initialize))?, "protocolVersion"),
+        None => (evidence.discover_reply()?, "supportedVersions"),
+    };
+    let has_member = control.result().is_some_and(|result| !result[member].is_null());
+    Skip::NotApplicable.when(!(control.is_success() && has_member))?;
+    Ok(control)
+}
+
+/// What keeps a reply from being a JSON-RPC parse error.
+fn parse_error_flaw(reply: &Reply) -> Option<String> {
+    let is_parse_error = reply.error_code() == Some(codes::PARSE_ERROR);
+    let Some(message) = reply.json().filter(|_| is_parse_error) else {
+        return Some(reply.outline());
+    };
+    let flaws = [
+        (message["jsonrpc"] != "2.0", "without \"jsonrpc\": \"2.0\""),
+        (!message["id"].is_null(), "with an id that is not null"),
+        (reply.error_message().is_none(), "without a message"),
+        (message.get("result").is_some(), "beside a result"),
+    ];
+    flaws.into_iter().find_map(|(has_it, flaw)| has_it.then(|| format!("that error {flaw}")))
+}
+
+/// JSON is measured in its compact form.
+fn length(body: &Body) -> usize {
+    match body {
+        Body::Json(value) => value.to_string().len(),
+        Body::Text(text) => text.len(),
+        Body::Empty | Body::Unreadable(_) | Body::Unread => 0,
+    }
+}
