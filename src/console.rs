@@ -6,6 +6,7 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use indicatif::ProgressBar;
 
+use crate::error::Error;
 use crate::text::Redactor;
 
 #[derive(Clone)]
@@ -19,6 +20,10 @@ pub struct Console {
 impl Console {
     pub fn new(redactor: Redactor, verbose: bool) -> Self {
         Self { redactor, verbose, spinner: ProgressBar::new_spinner() }
+    }
+
+    pub fn with_verbosity(&self, verbose: bool) -> Self {
+        Self { verbose, ..self.clone() }
     }
 
     pub fn redactor(&self) -> &Redactor {
@@ -39,6 +44,27 @@ impl Console {
 
     pub fn warn(&self, text: &str) {
         self.line("warning", AnsiColor::Yellow.on_default().bold(), text);
+    }
+
+    pub fn error(&self, error: &Error) {
+        self.end_progress();
+        self.explain("error", AnsiColor::Red.on_default().bold(), error);
+    }
+
+    /// A fault that does not end the run.
+    pub fn caution(&self, fault: &Error) {
+        self.explain("warning", AnsiColor::Yellow.on_default().bold(), fault);
+    }
+
+    fn explain(&self, label: &str, style: Style, error: &Error) {
+        self.line(label, style, error.cause(&self.redactor).unescaped());
+        for line in error.excerpt(&self.redactor) {
+            let _ = writeln!(anstream::stderr().lock(), "  {}", line.shortened(2000).terminal());
+        }
+        let next_step = error.next_step(&self.redactor);
+        if !next_step.unescaped().is_empty() {
+            self.line("help", AnsiColor::Cyan.on_default().bold(), next_step.unescaped());
+        }
     }
 
     /// Shown with `--verbose`.

@@ -2,10 +2,15 @@
 //!
 //! The command line is the interface. This library exists only to serve the binary.
 
+mod app;
 mod baseline;
+mod cli;
 mod collect;
+mod config;
 mod console;
+mod error;
 mod evidence;
+mod files;
 mod net;
 mod render;
 mod report;
@@ -13,3 +18,11 @@ mod rules;
 mod spec;
 mod text;
 mod transport;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+/// Runs the command line. The first argument is the program's name.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    cli::run(arguments.into_iter().skip(1).collect()).code().into()
+}

@@ -1,6 +1,7 @@
 //! Text that came from outside: redacted once, then escaped for each output.
 
 mod characters;
+mod decode;
 mod digest;
 mod pattern;
 mod redact;
@@ -9,6 +10,7 @@ mod untrusted;
 pub mod url_secrets;
 
 pub use characters::{is_invisible, is_unseen};
+pub use decode::decode;
 pub use digest::{digest_json, digest_text};
 pub use pattern::Pattern;
 pub use redact::Redactor;

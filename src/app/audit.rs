@@ -1,0 +1,63 @@
+//! Collects evidence and has it judged.
+
+use super::plan;
+use crate::collect::{self, PackageError, PackagePlan, Unreachable};
+use crate::config::Settings;
+use crate::config::settings::{ServerSettings, Subject};
+use crate::console::Console;
+use crate::error::{Error, Exit};
+use crate::report::Report;
+use crate::text::Untrusted;
+
+pub(super) async fn report(settings: &Settings, console: &Console) -> Result<Report, Error> {
+    match &settings.subject {
+        Subject::Server(server) => of_server(server, settings, console).await,
+        Subject::Package(package) => of_package(package, settings, console).await,
+        Subject::Both(server, package) => {
+            let (server, package) = tokio::try_join!(
+                of_server(server, settings, console),
+                of_package(package, settings, console)
+            )?;
+            Ok(Report { package_audit: Some(Box::new(package)), ..server })
+        }
+    }
+}
+
+async fn of_server(
+    server: &ServerSettings,
+    settings: &Settings,
+    console: &Console,
+) -> Result<Report, Error> {
+    let plan = plan::of_server(server, settings.limits)?;
+    let evidence = collect::server(&plan, console).await.map_err(|unreachable| {
+        let Unreachable { cause, next_step, server_output } = unreachable;
+        let cause = format!("cannot audit {}: {}", server.shown.unescaped(), cause.unescaped());
+        Error::new(Exit::Unreachable, cause, next_step)
+            .with_excerpt(server_output.iter().map(Untrusted::unescaped))
+    })?;
+    let report = Report::of_server(&evidence, &settings.policy, console.redactor());
+    Ok(stamped(Report { target: server.shown.clone(), ..report }, settings, console))
+}
+
+async fn of_package(
+    package: &PackagePlan,
+    settings: &Settings,
+    console: &Console,
+) -> Result<Report, Error> {
+    let evidence = collect::package(package, console).await.map_err(|error| match error {
+        PackageError::Setting(cause) => Error::usage(cause, ""),
+        PackageError::Unreadable(cause) => Error::new(Exit::Unreachable, cause, ""),
+    })?;
+    let report = Report::of_package(&evidence, &settings.policy, console.redactor());
+    Ok(stamped(report, settings, console))
+}
+
+/// Adds what is not evidence.
+fn stamped(report: Report, settings: &Settings, console: &Console) -> Report {
+    let now = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S%.6f+00:00").to_string();
+    Report {
+        generated_at: Some(console.redactor().text(&now)),
+        config: settings.config.clone(),
+        ..report
+    }
+}

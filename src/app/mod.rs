@@ -1,0 +1,48 @@
+//! The pipeline: collect, judge, compare with the baseline, gate, render and publish.
+
+mod audit;
+mod outcome;
+mod plan;
+mod signals;
+mod stored;
+
+pub use outcome::Outcome;
+pub use signals::until_signalled;
+pub use stored::{stored_baseline, stored_report};
+
+use std::path::Path;
+
+use crate::baseline::{self, Baseline, Thresholds};
+use crate::config::Settings;
+use crate::config::settings::Endpoint;
+use crate::console::Console;
+use crate::error::Error;
+use crate::files;
+use crate::render::SarifOptions;
+
+/// Audits and gates. It writes nothing: that is for [`Outcome::publish`].
+pub async fn run(settings: &Settings, baseline: &Baseline, console: &Console) -> Outcome {
+    let mut report = audit::report(settings, console).await;
+    console.end_progress();
+    if let Ok(report) = &mut report {
+        baseline::apply(report, baseline, &settings.thresholds);
+    }
+    let sarif = SarifOptions { fallback_path: fallback_path(settings), category: None };
+    Outcome { sarif, ..Outcome::of(report) }
+}
+
+/// Gates the report at `new` against the one at `old`.
+pub fn diff(old: &Path, new: &Path, thresholds: &Thresholds) -> Result<Outcome, Error> {
+    let old = Baseline::Found(Box::new(stored::read(old, "baseline")?));
+    let mut report = stored::read(new, "report")?;
+    baseline::apply(&mut report, &old, thresholds);
+    Ok(Outcome::of(Ok(report)))
+}
+
+/// The file of the repository that says most about the server.
+fn fallback_path(settings: &Settings) -> Option<String> {
+    match settings.subject.server().map(|server| &server.endpoint) {
+        Some(Endpoint::Script(path)) => files::path_in_repository(path),
+        _ => files::path_in_repository(settings.config_path.as_deref()?),
+    }
+}

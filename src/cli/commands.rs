@@ -1,0 +1,53 @@
+//! Runs the command that was asked for.
+
+use std::ffi::OsString;
+
+use super::{Command, DiffArguments, Request};
+use crate::app;
+use crate::config::settings::Outputs;
+use crate::config::{Options, Settings, Variables};
+use crate::console::Console;
+use crate::error::{Error, Exit};
+use crate::files::Destination;
+use crate::text::Redactor;
+
+/// `arguments` come without the program's name.
+pub fn run(arguments: Vec<OsString>) -> Exit {
+    let console = Console::new(Redactor::default(), false);
+    dispatch(arguments, &console).unwrap_or_else(|error| {
+        console.error(&error);
+        error.exit
+    })
+}
+
+fn dispatch(arguments: Vec<OsString>, console: &Console) -> Result<Exit, Error> {
+    let cli = match super::parse(arguments, console)? {
+        Request::Run(cli) => cli,
+        Request::Show(text) => return Destination::Stdout.write(&text).map(|()| Exit::Passed),
+    };
+    app::until_signalled(async {
+        match cli.command {
+            None => audit(cli.options, console).await,
+            Some(Command::Diff(arguments)) => diff(arguments, console),
+        }
+    })
+}
+
+async fn audit(options: Options, console: &Console) -> Result<Exit, Error> {
+    let config = options.config.load()?;
+    let settings = Settings::new(options, config.as_ref(), &Variables::of_process(), console)?;
+    let console = &console.with_verbosity(settings.verbose);
+    let outcome = app::run(&settings, &app::stored_baseline(&settings, console)?, console).await;
+    Ok(outcome.publish(&settings.outputs, console))
+}
+
+/// Of a config only the gates apply: its outputs are the audit's own files.
+fn diff(arguments: DiffArguments, console: &Console) -> Result<Exit, Error> {
+    let DiffArguments { old, new, config, gate, output } = arguments;
+    let config = config.load()?;
+    let gate = gate.over(config.as_ref().map(|file| file.options.gate.clone()).unwrap_or_default());
+    let outputs = Outputs::new(&output, None)?;
+    outputs.spare(config.as_ref().map(|file| file.path.as_path()), Some(&old))?;
+    outputs.spare(None, Some(&new))?;
+    Ok(app::diff(&old, &new, &gate.into())?.publish(&outputs, console))
+}

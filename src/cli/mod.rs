@@ -1,0 +1,110 @@
+//! The command line.
+
+mod commands;
+mod words;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+
+pub use commands::run;
+
+use crate::config::Options;
+use crate::config::options::{ConfigChoice, GateOptions, OutputOptions};
+use crate::console::Console;
+use crate::error::Error;
+
+const AFTER_HELP: &str = "\
+Examples:
+  mcpscore https://example.com/mcp --fail-under 85
+  mcpscore --baseline mcpscore-baseline.json --max-drop 0 --stdio node build/index.js
+  mcpscore --package npm:@acme/weather-mcp
+
+Exit codes: 0 passed, 1 bad usage, 2 nothing could be audited, 3 a gate failed";
+
+/// Audit an MCP server and its package, and gate a build on the result.
+#[derive(Parser)]
+#[command(
+    name = "mcpscore",
+    bin_name = "mcpscore",
+    version,
+    after_help = AFTER_HELP,
+    args_conflicts_with_subcommands = true,
+    args_override_self = true,
+    disable_help_subcommand = true,
+    max_term_width = 100
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Compare two saved reports, offline
+    Diff(DiffArguments),
+}
+
+#[derive(Args)]
+struct DiffArguments {
+    /// The earlier report or baseline
+    old: PathBuf,
+    /// The later report
+    new: PathBuf,
+    #[command(flatten)]
+    config: ConfigChoice,
+    #[command(flatten, next_help_heading = "Gates")]
+    gate: GateOptions,
+    #[command(flatten, next_help_heading = "Outputs (a FILE of - is stdout)")]
+    output: OutputOptions,
+}
+
+enum Request {
+    Run(Box<Cli>),
+    /// The help or the version.
+    Show(String),
+}
+
+/// The options of an audit, from flags without a program name before them.
+pub fn parse_options(
+    flags: impl IntoIterator<Item = impl Into<OsString>>,
+    console: &Console,
+) -> Result<Options, Error> {
+    match parse(flags.into_iter().map(Into::into).collect(), console)? {
+        Request::Run(cli) if cli.command.is_none() => Ok(cli.options),
+        _ => Err(Error::usage("the arguments ask for no audit", "Give only an audit's options.")),
+    }
+}
+
+fn parse(arguments: Vec<OsString>, console: &Console) -> Result<Request, Error> {
+    let arguments = words::spelled_out(arguments, Cli::command(), console)?;
+    match Cli::try_parse_from([OsString::from("mcpscore")].into_iter().chain(arguments)) {
+        Ok(cli) => Ok(Request::Run(Box::new(cli))),
+        Err(shown) if !shown.use_stderr() => Ok(Request::Show(shown.render().ansi().to_string())),
+        Err(error) => Err(usage_error(&error)),
+    }
+}
+
+fn usage_error(error: &clap::Error) -> Error {
+    const SEE_HELP: &str = "See mcpscore --help.";
+    let context = |kind| error.get(kind).map(ContextValue::to_string);
+    let is_option = context(ContextKind::InvalidArg).is_some_and(|word| word.starts_with('-'));
+    let is_stray_word = !is_option && error.kind() == ErrorKind::UnknownArgument;
+    // The stray word may be the second half of a credential that was not quoted.
+    if is_stray_word || context(ContextKind::InvalidSubcommand).is_some() {
+        let next_step =
+            "Give one target, quote a value that has spaces, and put a subcommand first.";
+        return Error::usage("too many arguments", next_step);
+    }
+    let rendered = error.render().to_string();
+    let paragraph = rendered.trim_start_matches("error: ").lines().take_while(|l| !l.is_empty());
+    let cause = paragraph.map(str::trim).collect::<Vec<_>>().join(" ");
+    match context(ContextKind::SuggestedArg) {
+        Some(flag) => Error::usage(cause, format!("Did you mean {flag}?")),
+        None => Error::usage(cause, SEE_HELP),
+    }
+}

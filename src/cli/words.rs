@@ -1,0 +1,110 @@
+//! Reads the words of a command line as the Python mcpscore does, where clap would not.
+
+use std::ffi::OsString;
+
+use crate::console::Console;
+use crate::error::Error;
+
+/// A prefix that was unambiguous among these keeps its meaning, whatever options are added.
+const PYTHON_OPTIONS: [&str; 19] = [
+    "call-all",
+    "callback-port",
+    "client-id",
+    "config",
+    "env",
+    "fail-under",
+    "fail-under-readiness",
+    "header",
+    "help",
+    "json",
+    "no-config",
+    "oauth",
+    "package",
+    "sarif",
+    "smoke",
+    "stdio",
+    "token",
+    "verbose",
+    "version",
+];
+/// Given to the server by mistake, these would let a build pass unchecked.
+const GATE_OPTIONS: [&str; 6] =
+    ["fail-under", "fail-under-readiness", "fail-under-package", "fail-on", "max-drop", "sarif"];
+/// A server may well have options of these names.
+const DOUBTFUL_OPTIONS: [&str; 6] =
+    ["json", "report", "markdown", "baseline", "write-baseline", "ruleset"];
+
+/// Completes prefixes of long options, and leaves everything after `--stdio` as it is.
+pub(super) fn spelled_out(
+    arguments: Vec<OsString>,
+    mut root: clap::Command,
+    console: &Console,
+) -> Result<Vec<OsString>, Error> {
+    root.build();
+    let command = arguments.first().and_then(|name| root.find_subcommand(name)).unwrap_or(&root);
+    let options: Vec<&str> = command.get_arguments().filter_map(clap::Arg::get_long).collect();
+    let (mut words, mut given) = (Vec::new(), Vec::new());
+    let mut rest = arguments.into_iter();
+    while let Some(word) = rest.next() {
+        if word == "--" {
+            words.push(word);
+            break;
+        }
+        let (prefix, value) = long_option(&word).unwrap_or_default();
+        let Some(name) = complete(prefix, &options)? else {
+            words.push(word);
+            continue;
+        };
+        if name == "stdio" {
+            check_server_words(rest.as_slice(), &given, console)?;
+            words.extend(["--stdio"].into_iter().chain(value).map(OsString::from));
+            break;
+        }
+        given.push(name);
+        words.push(value.map_or(format!("--{name}"), |value| format!("--{name}={value}")).into());
+    }
+    words.extend(rest);
+    Ok(words)
+}
+
+/// The name in `--name` or `--name=value`, and the value.
+fn long_option(word: &OsString) -> Option<(&str, Option<&str>)> {
+    let option = word.to_str()?.strip_prefix("--")?;
+    Some(option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value))))
+}
+
+fn complete<'a>(prefix: &str, options: &[&'a str]) -> Result<Option<&'a str>, Error> {
+    let matches: Vec<&str> = options
+        .iter()
+        .copied()
+        .filter(|name| !prefix.is_empty() && name.starts_with(prefix))
+        .collect();
+    let in_python: Vec<&str> =
+        matches.iter().copied().filter(|name| PYTHON_OPTIONS.contains(name)).collect();
+    match (matches.as_slice(), in_python.as_slice()) {
+        _ if matches.contains(&prefix) => Ok(matches.iter().copied().find(|name| *name == prefix)),
+        ([], _) => Ok(None),
+        ([only], _) | (_, [only]) => Ok(Some(only)),
+        _ => Err(Error::usage(
+            format!("--{prefix} is ambiguous"),
+            format!("It could be --{}.", matches.join(", --")),
+        )),
+    }
+}
+
+/// An option that was also given to us is plainly meant for the server the second time.
+fn check_server_words(words: &[OsString], given: &[&str], console: &Console) -> Result<(), Error> {
+    let names = words.iter().filter_map(long_option).map(|(name, _)| name);
+    for name in names.filter(|name| !given.contains(name)) {
+        let cause = format!("--{name} comes after --stdio, so it goes to the server");
+        if GATE_OPTIONS.contains(&name) {
+            let next_step = "Move it before --stdio. If it is the server's own option, \
+                             give the command under [server] in mcpscore.toml.";
+            return Err(Error::usage(format!("{cause} and no gate applies"), next_step));
+        }
+        if DOUBTFUL_OPTIONS.contains(&name) {
+            console.warn(&format!("{cause}; move it before --stdio if it is meant for mcpscore"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! One config file: `mcpscore.toml`, or the `[tool.mcpscore]` table of a `pyproject.toml`.
+
+use std::path::{Path, PathBuf};
+
+use toml::de::DeTable;
+
+use super::Options;
+use super::problem::Problem;
+use super::rules::RuleTable;
+use super::table::{Read, Table};
+use crate::console::Console;
+use crate::error::Error;
+use crate::files;
+use crate::report::ConfigFacts;
+use crate::text::digest_text;
+
+pub(super) const PYPROJECT: &str = "pyproject.toml";
+
+pub struct ConfigFile {
+    pub path: PathBuf,
+    pub options: Options,
+    pub rules: RuleTable,
+    text: String,
+    sha256: String,
+}
+
+impl ConfigFile {
+    /// None for a `pyproject.toml` without our table.
+    pub fn load(path: &Path) -> Result<Option<Self>, Error> {
+        Self::parse(path, &files::read(path, "config")?)
+    }
+
+    /// `path` names the file in errors, and anchors the paths in it.
+    pub fn parse(path: &Path, bytes: &[u8]) -> Result<Option<Self>, Error> {
+        let text = files::decode(bytes, path, "config")?;
+        let content = read(path, &text)
+            .map_err(|problem| problem.in_file(&path.display().to_string(), &text))?;
+        let sha256 = digest_text(bytes);
+        Ok(content.map(|(options, rules)| Self { path: path.into(), options, rules, text, sha256 }))
+    }
+
+    /// What the report says of this file. Unknown rules are warned of on the way.
+    pub(super) fn announce(&self, console: &Console) -> ConfigFacts {
+        let (redactor, source) = (console.redactor(), self.path.display().to_string());
+        let mut unknown = Vec::new();
+        for (id, problem) in &self.rules.unknown {
+            console.caution(&problem.clone().in_file(&source, &self.text));
+            unknown.push(redactor.text(id));
+        }
+        ConfigFacts {
+            source: redactor.text(&source),
+            sha256: redactor.text(&self.sha256),
+            unknown,
+            ..self.rules.facts()
+        }
+    }
+}
+
+fn read(path: &Path, text: &str) -> Read<Option<(Options, RuleTable)>> {
+    let document = DeTable::parse(text).map_err(|error| {
+        let cause = format!("not valid TOML: {}", error.message());
+        Problem::new(error.span().unwrap_or_default(), cause, "Correct the marked line.")
+    })?;
+    let mut table = Table::new(document.get_ref(), path.parent().unwrap_or(Path::new("")));
+    if path.file_name().is_some_and(|name| name == PYPROJECT) {
+        let tools = table.entry("tool").and_then(|tools| tools.table().ok());
+        let Some(ours) = tools.and_then(|mut tools| tools.entry("mcpscore")) else {
+            return Ok(None);
+        };
+        table = ours.table()?;
+    }
+    table.read_whole(|table| {
+        let options = Options::read(table)?;
+        Ok(Some((options, table.read("rules", RuleTable::read)?.unwrap_or_default())))
+    })
+}

@@ -1,0 +1,16 @@
+//! Flags, Action inputs and the config file are layers of [`Options`], which become [`Settings`].
+
+mod discover;
+mod file;
+pub mod options;
+mod problem;
+mod rules;
+pub mod settings;
+mod table;
+pub mod values;
+mod variables;
+
+pub use file::ConfigFile;
+pub use options::Options;
+pub use settings::Settings;
+pub use variables::Variables;

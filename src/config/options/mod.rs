@@ -1,0 +1,90 @@
+//! What one layer asks for, a file per group. Each group is at once flags and a config table.
+
+mod baseline;
+mod gate;
+mod limits;
+mod named_value;
+mod output;
+mod package;
+mod server;
+
+use std::path::PathBuf;
+
+pub use baseline::BaselineOptions;
+pub use gate::GateOptions;
+pub use limits::LimitOptions;
+pub use named_value::{NamedValue, Source};
+pub use output::OutputOptions;
+pub use package::PackageOptions;
+pub use server::{Command, ServerOptions};
+
+use super::table::{Read, Table};
+use super::values;
+use crate::rules::RuleSet;
+
+#[derive(Clone, Default, clap::Args)]
+pub struct Options {
+    /// The rules to run: core or standard [default: standard]
+    #[arg(long, value_name = "NAME", value_parser = values::ruleset)]
+    pub ruleset: Option<RuleSet>,
+    #[command(flatten)]
+    pub config: ConfigChoice,
+    #[command(flatten, next_help_heading = "Server")]
+    pub server: ServerOptions,
+    #[command(flatten, next_help_heading = "Time limits, in seconds")]
+    pub limits: LimitOptions,
+    #[command(flatten, next_help_heading = "Package")]
+    pub package: PackageOptions,
+    #[command(flatten, next_help_heading = "Baseline")]
+    pub baseline: BaselineOptions,
+    #[command(flatten, next_help_heading = "Gates")]
+    pub gate: GateOptions,
+    #[command(flatten, next_help_heading = "Outputs (a FILE of - is stdout)")]
+    pub output: OutputOptions,
+}
+
+#[derive(Clone, Default, clap::Args)]
+pub struct ConfigChoice {
+    /// Read this config, not the nearest mcpscore.toml or pyproject.toml
+    #[arg(id = "config", long, value_name = "FILE")]
+    pub path: Option<PathBuf>,
+    /// Read no config
+    #[arg(id = "no-config", long, conflicts_with = "config")]
+    pub none: bool,
+}
+
+impl Options {
+    /// These options, with `lower` filling in what they leave open.
+    pub fn over(self, lower: Self) -> Self {
+        let chooses_config = self.config.none || self.config.path.is_some();
+        Self {
+            ruleset: self.ruleset.or(lower.ruleset),
+            config: if chooses_config { self.config } else { lower.config },
+            server: self.server.over(lower.server),
+            limits: self.limits.over(lower.limits),
+            package: self.package.over(lower.package),
+            baseline: self.baseline.over(lower.baseline),
+            gate: self.gate.over(lower.gate),
+            output: self.output.over(lower.output),
+        }
+    }
+
+    pub(super) fn read(table: &mut Table) -> Read<Self> {
+        let ruleset = table.value("ruleset", values::ruleset)?;
+        let (server, limits, coordinate) = table.section("server", |server| {
+            let (options, limits) = (ServerOptions::read(server)?, LimitOptions::read(server)?);
+            Ok((options, limits, server.value("package", package::coordinate)?))
+        })?;
+        let registries = table.section("registries", PackageOptions::read_registries)?;
+        Ok(Self {
+            ruleset,
+            config: ConfigChoice::default(),
+            server,
+            limits,
+            package: PackageOptions { coordinate, ..registries },
+            baseline: table.section("baseline", BaselineOptions::read)?,
+            gate: table.section("gate", GateOptions::read)?,
+            output: table.section("output", OutputOptions::read)?,
+        })
+    }
+}

@@ -1,0 +1,113 @@
+//! Which server to audit, and how to reach it.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use super::{NamedValue, Source};
+use crate::config::table::{Entry, Read, Table};
+use crate::config::values;
+
+#[derive(Clone, Default, clap::Args)]
+pub struct ServerOptions {
+    /// The server's URL, or a .py or .js file to run [default: what the config names]
+    #[arg(value_name = "TARGET")]
+    pub target: Option<String>,
+    /// Run a server and speak to it over stdio. Every later word is part of the command
+    #[arg(long, value_name = "COMMAND", num_args = 1.., allow_hyphen_values = true)]
+    pub stdio: Option<Vec<OsString>>,
+    /// Where `stdio` runs, when a config gave it.
+    #[arg(skip)]
+    pub stdio_folder: Option<PathBuf>,
+    /// Start the HTTP server with this command, and end it afterwards
+    #[arg(long, value_name = "COMMAND", value_parser = Command::parse)]
+    pub start: Option<Command>,
+    /// Give the server process a variable; a bare NAME passes on ours (repeatable)
+    #[arg(long, value_name = "NAME[=VALUE]", value_parser = NamedValue::variable)]
+    pub env: Vec<NamedValue>,
+    /// Send a header to the server (repeatable)
+    #[arg(long = "header", value_name = "'NAME: VALUE'", value_parser = NamedValue::header)]
+    pub headers: Vec<NamedValue>,
+    /// Send a bearer token [default: $MCPSCORE_TOKEN]
+    #[arg(long, value_name = "TOKEN", value_parser = Source::literal)]
+    pub token: Option<Source>,
+    /// The user and group ids that a server process runs as. No flag or key sets them.
+    #[arg(skip)]
+    pub user: Option<(u32, u32)>,
+}
+
+#[derive(Clone)]
+pub struct Command {
+    /// The program, then its arguments.
+    pub words: Vec<OsString>,
+    /// Ours, unless a config gave the command.
+    pub folder: Option<PathBuf>,
+}
+
+impl Command {
+    fn parse(text: &str) -> values::Parsed<Self> {
+        Ok(Self { words: values::command(text)?, folder: None })
+    }
+
+    fn read(entry: &Entry) -> Read<Self> {
+        let folder = Some(entry.folder.to_owned()).filter(|folder| !folder.as_os_str().is_empty());
+        Ok(Self { words: entry.command()?, folder })
+    }
+}
+
+impl ServerOptions {
+    fn names_a_server(&self) -> bool {
+        self.target.is_some() || self.stdio.is_some()
+    }
+
+    pub(super) fn over(self, lower: Self) -> Self {
+        let is_same = self.target == lower.target && self.stdio == lower.stdio;
+        // What was meant for one server, its credentials above all, never goes to another.
+        if self.names_a_server() && lower.names_a_server() && !is_same {
+            return Self { user: self.user.or(lower.user), ..self };
+        }
+        let (target, stdio, stdio_folder) = if self.names_a_server() {
+            (self.target, self.stdio, self.stdio_folder)
+        } else {
+            (lower.target, lower.stdio, lower.stdio_folder)
+        };
+        let token = self.token.filter(|token| !matches!(token, Source::Literal(t) if t.is_empty()));
+        let is_replaced = |name: &str| {
+            self.headers.iter().any(|header| header.name.eq_ignore_ascii_case(name))
+                || (token.is_some() && name.eq_ignore_ascii_case("authorization"))
+        };
+        let inherited = lower.headers.into_iter().filter(|header| !is_replaced(&header.name));
+        Self {
+            target,
+            stdio,
+            stdio_folder,
+            start: self.start.or(lower.start),
+            env: [lower.env, self.env].concat(),
+            headers: self.headers.iter().cloned().chain(inherited).collect(),
+            token: token.or(lower.token),
+            user: self.user.or(lower.user),
+        }
+    }
+
+    pub(super) fn read(table: &mut Table) -> Read<Self> {
+        let target =
+            table.value("url", |text| values::url(text).map(|_| text.trim().to_owned()))?;
+        let command = table.read("command", |entry| match target {
+            Some(_) => Err(entry.problem("a server has a `url` or a `command`, not both")),
+            None => Command::read(entry),
+        })?;
+        let start = table.read("start", |entry| match command {
+            Some(_) => Err(entry.problem("it goes with `url`, and `command` needs none")),
+            None => Command::read(entry),
+        })?;
+        Ok(Self {
+            target,
+            stdio_folder: command.as_ref().and_then(|command| command.folder.clone()),
+            stdio: command.map(|command| command.words),
+            start,
+            env: table.read("env", NamedValue::read_all)?.unwrap_or_default(),
+            headers: table.read("headers", NamedValue::read_all)?.unwrap_or_default(),
+            token: table.read("token", Source::read)?,
+            user: None,
+        })
+    }
+}

@@ -1,0 +1,63 @@
+//! The `[rules]` table: rules turned off or given another severity.
+
+use std::collections::BTreeMap;
+
+use super::problem::Problem;
+use super::table::{Entry, Read};
+use super::values;
+use crate::report::{ConfigFacts, Reranking};
+use crate::rules::{self, Override};
+
+/// Rules that the Python mcpscore once had, and that older configs still name.
+const RETIRED: [&str; 3] = [
+    "readiness_2026_origin_validation",
+    "capability_resources_subscribe",
+    "capability_logging_present",
+];
+
+#[derive(Default)]
+pub struct RuleTable {
+    pub overrides: BTreeMap<&'static str, Override>,
+    /// Only warned of, since a config may be shared with a newer release.
+    pub unknown: Vec<(String, Problem)>,
+}
+
+impl RuleTable {
+    pub(super) fn read(section: &Entry) -> Read<Self> {
+        let mut table = Self::default();
+        for entry in section.table()?.into_entries() {
+            let setting = entry.parse(values::rule_setting)?;
+            match rules::find(entry.key) {
+                Some(rule) => drop(table.overrides.insert(rule.id, setting)),
+                None => table.unknown.push((entry.key.to_owned(), unknown_rule(&entry))),
+            }
+        }
+        Ok(table)
+    }
+
+    /// The report's record of the overrides.
+    pub(super) fn facts(&self) -> ConfigFacts {
+        let mut facts = ConfigFacts::default();
+        for rule in rules::all() {
+            match self.overrides.get(rule.id) {
+                Some(Override::Off) => facts.disabled.push(rule.id.into()),
+                Some(&Override::Severity(to)) if to != rule.severity => {
+                    facts.reranked.insert(rule.id.into(), Reranking { from: rule.severity, to });
+                }
+                _ => {}
+            }
+        }
+        facts.disabled.sort();
+        facts
+    }
+}
+
+fn unknown_rule(entry: &Entry) -> Problem {
+    let (kind, next_step) = match values::closest(entry.key, rules::all().map(|rule| rule.id)) {
+        _ if RETIRED.contains(&entry.key) => ("retired", "Remove the line.".to_owned()),
+        Some(id) => ("unknown", format!("Did you mean `{id}`?")),
+        None => ("unknown", "The rule reference lists every id.".to_owned()),
+    };
+    let cause = format!("{kind} rule `{}` is ignored", entry.key);
+    Problem::new(entry.key_span.clone(), cause, next_step)
+}

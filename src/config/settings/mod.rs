@@ -1,0 +1,130 @@
+//! The one validated value that a run works from.
+
+mod credentials;
+mod outputs;
+mod server;
+
+use std::path::PathBuf;
+
+pub use outputs::{Format, Output, Outputs};
+pub use server::{Endpoint, ServerSettings};
+
+use super::options::{GateOptions, LimitOptions, PackageOptions};
+use super::{ConfigFile, Options, Variables, values};
+use crate::baseline::Thresholds;
+use crate::collect::PackagePlan;
+use crate::console::Console;
+use crate::error::Error;
+use crate::report::ConfigFacts;
+use crate::rules::Policy;
+use crate::text::Redactor;
+use crate::transport::Limits;
+
+pub struct Settings {
+    pub subject: Subject,
+    pub limits: Limits,
+    pub policy: Policy,
+    pub config: Option<ConfigFacts>,
+    pub config_path: Option<PathBuf>,
+    pub baseline: Option<PathBuf>,
+    pub thresholds: Thresholds,
+    pub outputs: Outputs,
+    pub verbose: bool,
+}
+
+/// What is audited.
+pub enum Subject {
+    Server(ServerSettings),
+    Package(PackagePlan),
+    Both(ServerSettings, Box<PackagePlan>),
+}
+
+impl Subject {
+    pub fn server(&self) -> Option<&ServerSettings> {
+        match self {
+            Self::Server(server) | Self::Both(server, _) => Some(server),
+            Self::Package(_) => None,
+        }
+    }
+}
+
+impl Settings {
+    /// Lays `options` over the config, and tells the console's redactor of every credential.
+    pub fn new(
+        options: Options,
+        config: Option<&ConfigFile>,
+        variables: &Variables,
+        console: &Console,
+    ) -> Result<Self, Error> {
+        let options = options.over(config.map(|file| file.options.clone()).unwrap_or_default());
+        let limits = options.limits.into();
+        let server = ServerSettings::new(options.server, variables, console.redactor())?;
+        let package = package_plan(options.package, limits, console.redactor())?;
+        let subject = match (server, package) {
+            (Some(server), Some(package)) => Subject::Both(server, Box::new(package)),
+            (Some(server), None) => Subject::Server(server),
+            (None, Some(package)) => Subject::Package(package),
+            (None, None) => return Err(nothing_to_audit()),
+        };
+        let outputs = Outputs::new(&options.output, options.baseline.write)?;
+        outputs.spare(config.map(|file| file.path.as_path()), options.baseline.path.as_deref())?;
+        Ok(Self {
+            subject,
+            limits,
+            policy: Policy {
+                ruleset: options.ruleset.unwrap_or_default(),
+                overrides: config.map(|file| file.rules.overrides.clone()).unwrap_or_default(),
+            },
+            config: config.map(|file| file.announce(console)),
+            config_path: config.map(|file| file.path.clone()),
+            baseline: options.baseline.path,
+            thresholds: options.gate.into(),
+            outputs,
+            verbose: options.output.verbose,
+        })
+    }
+}
+
+fn nothing_to_audit() -> Error {
+    Error::usage(
+        "nothing to audit",
+        "Give a URL, a .py or .js file, --stdio COMMAND or --package COORDINATE, \
+         or name one under [server] in mcpscore.toml. See mcpscore --help.",
+    )
+}
+
+fn package_plan(
+    options: PackageOptions,
+    limits: Limits,
+    redactor: &Redactor,
+) -> Result<Option<PackagePlan>, Error> {
+    let address = |flag: &str, text: Option<String>| {
+        let url = text.as_deref().map(values::url).transpose().map_err(|expectation| {
+            Error::usage(format!("bad {flag}: {expectation}"), "Give the registry's base URL.")
+        })?;
+        url.iter().for_each(|url| credentials::hide_url(url, redactor));
+        Ok(url)
+    };
+    let npm_registry = address("--npm-registry", options.npm_registry)?;
+    let pypi_index = address("--pypi-index", options.pypi_index)?;
+    Ok(options.coordinate.map(|coordinate| PackagePlan {
+        coordinate,
+        npm_registry,
+        pypi_index,
+        directory: std::env::current_dir().unwrap_or_default(),
+        limits,
+    }))
+}
+
+impl From<LimitOptions> for Limits {
+    fn from(LimitOptions { timeout, startup_timeout, deadline }: LimitOptions) -> Self {
+        Self { timeout, startup_timeout, deadline }
+    }
+}
+
+impl From<GateOptions> for Thresholds {
+    fn from(gate: GateOptions) -> Self {
+        let GateOptions { min_score, min_readiness, min_package, fail_on, max_drop } = gate;
+        Self { min_score, min_readiness, min_package, fail_on, max_drop }
+    }
+}

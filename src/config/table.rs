@@ -1,0 +1,141 @@
+//! Reads TOML key by key, so that every fault keeps its place and no unknown key goes unseen.
+
+use std::ffi::OsString;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::problem::Problem;
+use super::values::{self, Parsed};
+
+pub type Read<T> = Result<T, Problem>;
+
+/// A key with its value.
+#[derive(Clone)]
+pub struct Entry<'a> {
+    pub key: &'a str,
+    pub key_span: Range<usize>,
+    value: &'a Spanned<DeValue<'a>>,
+    /// The config's folder.
+    pub folder: &'a Path,
+}
+
+pub struct Table<'a> {
+    /// In the order of the file.
+    entries: Vec<Entry<'a>>,
+    known_keys: Vec<&'static str>,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(table: &'a DeTable<'a>, folder: &'a Path) -> Self {
+        let mut entries: Vec<Entry> = table
+            .iter()
+            .map(|(key, value)| Entry { key: key.get_ref(), key_span: key.span(), value, folder })
+            .collect();
+        entries.sort_by_key(|entry| entry.key_span.start);
+        Self { entries, known_keys: Vec::new() }
+    }
+
+    pub fn entry(&mut self, key: &'static str) -> Option<Entry<'a>> {
+        self.known_keys.push(key);
+        self.entries.iter().find(|entry| entry.key == key).cloned()
+    }
+
+    pub fn read<T>(
+        &mut self,
+        key: &'static str,
+        read: impl FnOnce(&Entry<'a>) -> Read<T>,
+    ) -> Read<Option<T>> {
+        self.entry(key).as_ref().map(read).transpose()
+    }
+
+    pub fn value<T>(&mut self, key: &'static str, parse: fn(&str) -> Parsed<T>) -> Read<Option<T>> {
+        self.read(key, |entry| entry.parse(parse))
+    }
+
+    /// A table within this one, all of whose keys `read` has to know.
+    pub fn section<T: Default>(
+        &mut self,
+        key: &'static str,
+        read: impl FnOnce(&mut Self) -> Read<T>,
+    ) -> Read<T> {
+        Ok(self.read(key, |entry| entry.table()?.read_whole(read))?.unwrap_or_default())
+    }
+
+    pub fn read_whole<T>(mut self, read: impl FnOnce(&mut Self) -> Read<T>) -> Read<T> {
+        let value = read(&mut self)?;
+        let Some(stray) = self.entries.iter().find(|entry| !self.known_keys.contains(&entry.key))
+        else {
+            return Ok(value);
+        };
+        let next_step = match values::closest(stray.key, self.known_keys.iter().copied()) {
+            Some(key) => format!("Did you mean `{key}`?"),
+            None => format!("The keys that belong here are {}.", self.known_keys.join(", ")),
+        };
+        Err(Problem::new(stray.key_span.clone(), format!("unknown key `{}`", stray.key), next_step))
+    }
+
+    /// For a table whose keys the user chooses.
+    pub fn into_entries(self) -> Vec<Entry<'a>> {
+        self.entries
+    }
+}
+
+impl<'a> Entry<'a> {
+    pub fn problem(&self, expectation: &str) -> Problem {
+        let cause = format!("bad value for `{}`: {expectation}", self.key);
+        Problem::new(self.value.span(), cause, "Correct the value, or remove the key.")
+    }
+
+    pub fn is_table(&self) -> bool {
+        self.value.get_ref().is_table()
+    }
+
+    pub fn table(&self) -> Read<Table<'a>> {
+        let table = self.value.get_ref().as_table();
+        Ok(Table::new(table.ok_or_else(|| self.problem("expected a table"))?, self.folder))
+    }
+
+    /// The items of an array, each under this key.
+    pub fn items(&self) -> Option<impl Iterator<Item = Self>> {
+        let items = self.value.get_ref().as_array()?;
+        Some(items.iter().map(|value| Self { value, ..self.clone() }))
+    }
+
+    /// A number means the same in quotes or out of them, so all scalars are parsed from text.
+    pub fn parse<T>(&self, parse: impl FnOnce(&str) -> Parsed<T>) -> Read<T> {
+        let text = match self.value.get_ref() {
+            DeValue::String(text) => text.to_string(),
+            DeValue::Integer(number) => number.to_string(),
+            DeValue::Float(number) => number.to_string(),
+            DeValue::Boolean(switch) => switch.to_string(),
+            other => return Err(self.problem(&format!("found a TOML {}", other.type_str()))),
+        };
+        parse(&text).map_err(|expectation| self.problem(&expectation))
+    }
+
+    pub fn text(&self) -> Read<String> {
+        self.parse(|text| Ok(text.to_owned()))
+    }
+
+    /// Relative to the config. `-` stays the name of stdout.
+    pub fn path(&self) -> Read<PathBuf> {
+        if !self.value.get_ref().is_str() {
+            return Err(self.problem("expected a path in quotes"));
+        }
+        let path = self.parse(values::not_blank)?;
+        Ok(if path == "-" { path.into() } else { self.folder.join(path) })
+    }
+
+    /// An array of words, or one string with shell-style quoting.
+    pub fn command(&self) -> Read<Vec<OsString>> {
+        let Some(items) = self.items() else { return self.parse(values::command) };
+        let words: Vec<String> = items.map(|item| item.text()).collect::<Read<_>>()?;
+        if words.first().is_none_or(|program| program.trim().is_empty()) {
+            return Err(self.problem("expected a program, then its arguments"));
+        }
+        Ok(words.into_iter().map(OsString::from).collect())
+    }
+}

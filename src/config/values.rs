@@ -1,0 +1,133 @@
+//! One parser for each kind of value, whether a flag, an Action input or the config gives it.
+//!
+//! An error says what was expected and never repeats the value, which might be a credential.
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use url::Url;
+
+use crate::rules::{Override, RuleSet, Severity};
+
+pub type Parsed<T> = Result<T, String>;
+
+/// Far beyond any use, and far from overflowing a clock.
+const LONGEST_WAIT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+
+pub fn percentage(text: &str) -> Parsed<u32> {
+    let whole = points(text).ok().filter(|number| number.fract() == 0.0);
+    whole.map(|number| number as u32).ok_or("expected a whole number from 0 to 100".into())
+}
+
+/// Percentage points.
+pub fn points(text: &str) -> Parsed<f64> {
+    let number = number(text, '%').filter(|number| (0.0..=100.0).contains(number));
+    number.ok_or("expected a number from 0 to 100".into())
+}
+
+pub fn seconds(text: &str) -> Parsed<Duration> {
+    let duration = number(text, 's').and_then(|number| Duration::try_from_secs_f64(number).ok());
+    let duration = duration.filter(|duration| !duration.is_zero());
+    duration
+        .map(|duration| duration.min(LONGEST_WAIT))
+        .ok_or("expected a number of seconds above 0".into())
+}
+
+fn number(text: &str, unit: char) -> Option<f64> {
+    let text = text.trim();
+    text.strip_suffix(unit).unwrap_or(text).trim_end().parse().ok()
+}
+
+pub fn switch(text: &str) -> Parsed<bool> {
+    one_of(text, [("true", true), ("false", false)])
+}
+
+pub fn severity(text: &str) -> Parsed<Severity> {
+    one_of(text, severities())
+}
+
+pub fn rule_setting(text: &str) -> Parsed<Override> {
+    let severities = severities().map(|(name, severity)| (name, Override::Severity(severity)));
+    one_of(text, [("off", Override::Off)].into_iter().chain(severities))
+}
+
+fn severities() -> impl Iterator<Item = (&'static str, Severity)> {
+    Severity::WORST_FIRST.into_iter().rev().map(|severity| (severity.as_str(), severity))
+}
+
+pub fn ruleset(text: &str) -> Parsed<RuleSet> {
+    one_of(text, RuleSet::ALL.map(|set| (set.as_str(), set)))
+}
+
+pub fn not_blank(text: &str) -> Parsed<String> {
+    if text.trim().is_empty() {
+        Err("expected a value, not a blank".into())
+    } else {
+        Ok(text.into())
+    }
+}
+
+pub fn url(text: &str) -> Parsed<Url> {
+    match Url::parse(text) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
+        Ok(_) | Err(url::ParseError::RelativeUrlWithoutBase) => {
+            Err("expected a URL that starts with http:// or https://".into())
+        }
+        Err(error) => Err(format!("expected a URL, but found one with this fault: {error}")),
+    }
+}
+
+/// Words with shell-style quoting. No shell runs them.
+pub fn command(text: &str) -> Parsed<Vec<OsString>> {
+    match shlex::split(text) {
+        None => Err("a quote is not closed".into()),
+        Some(words) if words.is_empty() => Err("expected a command".into()),
+        Some(words) => Ok(words.into_iter().map(OsString::from).collect()),
+    }
+}
+
+fn one_of<T>(text: &str, choices: impl IntoIterator<Item = (&'static str, T)>) -> Parsed<T> {
+    let mut names = Vec::new();
+    for (name, choice) in choices {
+        if name.eq_ignore_ascii_case(text.trim()) {
+            return Ok(choice);
+        }
+        names.push(name.to_ascii_lowercase());
+    }
+    Err(format!("expected one of {}", names.join(", ")))
+}
+
+/// The name that `typed` is most likely a slip for.
+pub fn closest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LEAST_LIKENESS: f64 = 0.6;
+    let typed = typed.trim().to_ascii_lowercase().replace('-', "_");
+    names
+        .into_iter()
+        .map(|name| (strsim::normalized_damerau_levenshtein(&typed, name), name))
+        .filter(|(likeness, _)| *likeness >= LEAST_LIKENESS)
+        .max_by(|left, right| left.0.total_cmp(&right.0))
+        .map(|(_, name)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_may_carry_their_unit_and_must_be_in_range() {
+        assert_eq!([" 85 ", "85%", "85.0"].map(percentage), [Ok(85), Ok(85), Ok(85)]);
+        assert_eq!(seconds("1.5s"), Ok(Duration::from_millis(1500)));
+        for text in ["", "101", "-1", "0.85", "NaN", "inf", "8,5"] {
+            assert!(percentage(text).is_err(), "{text}");
+        }
+        for text in ["0", "-1", "NaN", "inf", "5m", "5ms"] {
+            assert!(seconds(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn only_a_near_name_is_suggested() {
+        assert_eq!(closest("Fail-On", ["min_score", "fail_on"]), Some("fail_on"));
+        assert_eq!(closest("colour", ["min_score", "fail_on"]), None);
+    }
+}

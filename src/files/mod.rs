@@ -1,0 +1,59 @@
+//! The user's files: read with errors that name them, and written whole or not at all.
+
+mod destination;
+
+use std::ffi::OsStr;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+pub use destination::Destination;
+
+use crate::error::Error;
+use crate::text;
+
+const MOST_MEBIBYTES: u64 = 256;
+
+/// `role` says what the file is to the user, as in "config".
+pub fn read(path: &Path, role: &str) -> Result<Vec<u8>, Error> {
+    let unreadable = |reason: String| {
+        let cause = format!("cannot read the {role} {}: {reason}", path.display());
+        Error::usage(cause, "Check the path and the file's permissions.")
+    };
+    let (mut bytes, limit) = (Vec::new(), MOST_MEBIBYTES << 20);
+    let length = std::fs::File::open(path)
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+        .map_err(|error| unreadable(error.to_string()))?;
+    if length as u64 > limit {
+        return Err(unreadable(format!("it is larger than {MOST_MEBIBYTES} MiB")));
+    }
+    Ok(bytes)
+}
+
+pub fn decode(bytes: &[u8], path: &Path, role: &str) -> Result<String, Error> {
+    text::decode(bytes).map_err(|error| {
+        let cause = format!("cannot read the {role} {}: {error}", path.display());
+        Error::usage(cause, "Save the file as UTF-8.")
+    })
+}
+
+/// `start` and the folders above it, ending with the first that has a `.git` entry.
+pub fn up_to_repository_root(start: &Path) -> impl Iterator<Item = &Path> {
+    std::iter::successors(Some(start), |folder| folder.parent().filter(|_| !is_root(folder)))
+}
+
+/// The folder with a `.git` entry that we run in or below, else the working directory.
+pub fn repository_root() -> PathBuf {
+    let here = std::env::current_dir().unwrap_or_default();
+    up_to_repository_root(&here).find(|folder| is_root(folder)).unwrap_or(&here).to_owned()
+}
+
+/// With forward slashes. None for a file that is missing or outside the repository.
+pub fn path_in_repository(path: &Path) -> Option<String> {
+    let (path, root) = (path.canonicalize().ok()?, repository_root().canonicalize().ok()?);
+    let steps: Vec<_> = path.strip_prefix(root).ok()?.iter().map(OsStr::to_string_lossy).collect();
+    Some(steps.join("/"))
+}
+
+fn is_root(folder: &Path) -> bool {
+    folder.join(".git").symlink_metadata().is_ok()
+}
