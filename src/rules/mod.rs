@@ -18,6 +18,7 @@ mod rule;
 mod schema_dialect;
 mod security;
 mod server;
+mod server_offering;
 #[cfg(test)]
 mod testing;
 mod tools;
@@ -33,6 +34,7 @@ const SERVER_FAMILIES: &[&[Rule]] = &[
     capabilities::RULES,
     protocol_version::RULES,
     server::RULES,
+    server_offering::RULES,
     transport::RULES,
     pagination::RULES,
     prompts::RULES,

@@ -88,6 +88,7 @@ impl RuleSet {
 pub enum Sets {
     All,
     CoreOnly,
+    SinceStandard,
 }
 
 impl Sets {
@@ -95,6 +96,7 @@ impl Sets {
         match self {
             Self::All => true,
             Self::CoreOnly => set == RuleSet::Core,
+            Self::SinceStandard => set != RuleSet::Core,
         }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use jsonschema::draft202012::meta;
 use serde_json::{Map, Value, json};
 
+use super::analysis::dialect::DEFAULT_DIALECT;
 use super::analysis::pattern::is_pattern;
 use super::analysis::schema::{APPLICATORS, SCHEMA_MAPS, objects, subschemas_where};
 use super::analysis::syntax::starts_with_ignoring_case;
@@ -26,8 +27,6 @@ const TOOL_SCHEMA_DIALECT: Rule = Rule {
     fix: "Make each schema valid under JSON Schema 2020-12 or name its dialect in $schema, and move what a remote $ref points at into $defs.",
     check: judge_schemas,
 };
-
-const DEFAULT_DIALECT: &str = "https://json-schema.org/draft/2020-12/schema";
 
 fn judge_schemas(evidence: &Evidence) -> Result<Verdict, Skip> {
     let tools = evidence.tools();

@@ -18,6 +18,19 @@ pub fn judge_each<'e, Faults: IntoIterator<Item = Fault>>(
     Ok(judge(catalog, &items, key, check))
 }
 
+/// Judges the items that `applies` picks. Skips if it picks none.
+pub fn judge_those<'e, Faults: IntoIterator<Item = Fault>>(
+    catalog: Catalog<'e>,
+    applies: impl FnMut(&Field<'e>) -> bool,
+    key: &str,
+    check: impl FnMut(&Field<'e>) -> Faults,
+) -> Result<Verdict, Skip> {
+    let mut items = catalog.items()?;
+    items.retain(applies);
+    Skip::NotApplicable.when(items.is_empty())?;
+    Ok(judge(catalog, &items, key, check))
+}
+
 /// Judges `items`, and lists the offenders under `key` in the details.
 pub fn judge<'e, Faults: IntoIterator<Item = Fault>>(
     catalog: Catalog<'e>,

@@ -1,12 +1,15 @@
 //! What several rules share.
 
+pub mod dialect;
 pub mod hidden_unicode;
 pub mod icons;
 pub mod injection;
+pub mod intent;
 pub mod items;
 pub mod leaks;
 pub mod pattern;
 pub mod published_text;
+pub mod references;
 pub mod replies;
 pub mod resource;
 pub mod schema;

@@ -20,6 +20,11 @@ pub fn is_token(text: &str) -> bool {
     GRAMMAR.is_match(text)
 }
 
+pub fn is_tool_name(name: &str) -> bool {
+    (1..=128).contains(&name.len())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))
+}
+
 pub fn is_media_type(text: &str) -> bool {
     static GRAMMAR: LazyLock<Regex> = LazyLock::new(|| {
         let quoted = r#""(?:[\t !#-\[\]-~]|\\[\t -~])*""#;

@@ -3,6 +3,7 @@
 mod hostile;
 mod items;
 mod server;
+mod substance;
 mod tools;
 
 use proptest::test_runner::{Config, RngSeed, TestRunner};

@@ -35,7 +35,7 @@ pub const EXECUTION_CONSISTENT: Rule = Rule {
     check: judge_execution,
 };
 
-const HINTS: [&str; 4] = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
+pub const HINTS: [&str; 4] = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
 
 fn annotation_faults(tool: &Field) -> Vec<Fault> {
     let annotations = tool.field("annotations");

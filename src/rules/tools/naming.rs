@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use crate::evidence::{Evidence, Skip, Subject};
 use crate::rules::analysis::icons;
 use crate::rules::analysis::items::{described, judge_each, judge_unique, named, titled};
+use crate::rules::analysis::syntax::is_tool_name;
 use crate::rules::{Fault, Group, Rule, Sets, Severity, Verdict};
 use crate::spec::Revision::{V2025_06_18, V2025_11_25, V2026_07_28};
 use crate::spec::{Basis, Revisions};
@@ -116,11 +117,6 @@ pub const ICONS_VALID: Rule = Rule {
     fix: "Give each icon an https URL or a base64 image data URI as its src, a valid mimeType, sizes such as 48x48 or any, and light or dark as its theme.",
     check: |evidence| judge_each(evidence.tools(), "invalid_icons", icons::item_faults),
 };
-
-pub fn is_tool_name(name: &str) -> bool {
-    (1..=128).contains(&name.len())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))
-}
 
 fn counted(verdict: Verdict, key: &str) -> Verdict {
     let count = verdict.faults.len();

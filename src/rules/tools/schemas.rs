@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::evidence::{Evidence, Field, Skip};
-use crate::rules::analysis::items::judge_each;
+use crate::rules::analysis::items::{judge_each, judge_those};
 use crate::rules::analysis::schema::{JSON_TYPES, properties, subschemas};
 use crate::rules::{Fault, Group, Rule, Sets, Severity, Verdict};
 use crate::spec::Revision::{V2025_06_18, V2025_11_25, V2026_07_28};
@@ -67,6 +67,23 @@ pub const INPUT_PROPERTIES_DOCUMENTED: Rule = Rule {
     check: |evidence| {
         judge_each(evidence.tools(), "undocumented_properties", |tool| {
             undocumented(&tool.field("inputSchema"))
+        })
+    },
+};
+
+pub const OUTPUT_PROPERTIES_DOCUMENTED: Rule = Rule {
+    id: "tools_output_properties_documented",
+    title: "Every output property has a description",
+    group: Group::Tools,
+    severity: Severity::Low,
+    sets: Sets::SinceStandard,
+    revisions: Revisions::Since(V2025_06_18),
+    basis: Basis::spec(V2026_07_28, "server/tools#tool").advice(),
+    fix: "Give each property of outputSchema, nested ones included, a description that tells a model what the value means.",
+    check: |evidence| {
+        let has_schema = |tool: &Field| tool.field("outputSchema").is_object();
+        judge_those(evidence.tools(), has_schema, "undocumented_properties", |tool| {
+            undocumented(&tool.field("outputSchema"))
         })
     },
 };

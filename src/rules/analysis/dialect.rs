@@ -1,0 +1,76 @@
+//! The JSON Schema dialects, and which subschemas each of them has.
+
+use serde_json::Value;
+
+use super::schema::{APPLICATORS, SCHEMA_MAPS, subschemas_where};
+use crate::evidence::Field;
+
+pub const DEFAULT_DIALECT: &str = "https://json-schema.org/draft/2020-12/schema";
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dialect {
+    Draft3,
+    Draft4,
+    Draft6,
+    Draft7,
+    Draft2019,
+    Draft2020,
+}
+
+impl Dialect {
+    /// None if `$schema` names a dialect that is not known.
+    pub fn of(schema: &Field) -> Option<Self> {
+        let declared = schema.field("$schema");
+        let uri = if declared.is_given() { declared.text()? } else { DEFAULT_DIALECT };
+        match uri.trim_end_matches('#') {
+            DEFAULT_DIALECT => Some(Self::Draft2020),
+            "https://json-schema.org/draft/2019-09/schema" => Some(Self::Draft2019),
+            "http://json-schema.org/draft-07/schema" => Some(Self::Draft7),
+            "http://json-schema.org/draft-06/schema" => Some(Self::Draft6),
+            "http://json-schema.org/draft-04/schema" => Some(Self::Draft4),
+            "http://json-schema.org/draft-03/schema" => Some(Self::Draft3),
+            _ => None,
+        }
+    }
+
+    /// The root and its subschemas. None if one changes dialect or cannot be descended.
+    pub fn subschemas<'e>(self, schema: &Field<'e>) -> Option<Vec<Field<'e>>> {
+        let enters = |parent: &Field, keyword: &str| self.has(keyword) && !self.ignores(parent);
+        let all: Vec<_> = subschemas_where(schema, enters).collect();
+        let has_one_dialect = all.iter().skip(1).all(|inner| !inner.field("$schema").is_given());
+        let can_descend = |inner: &Field| {
+            let mut members = inner.raw().and_then(Value::as_object).into_iter().flatten();
+            members.all(|(keyword, value)| !enters(inner, keyword) || self.fits(keyword, value))
+        };
+        (has_one_dialect && all.iter().all(can_descend)).then_some(all)
+    }
+
+    /// Up to draft 7, whatever stands beside a `$ref` has no effect.
+    pub fn ignores(self, subschema: &Field) -> bool {
+        self <= Self::Draft7 && subschema.raw().is_some_and(|raw| raw.get("$ref").is_some())
+    }
+
+    fn has(self, keyword: &str) -> bool {
+        match keyword {
+            "allOf" | "anyOf" | "oneOf" | "not" => self >= Self::Draft4,
+            "contains" | "propertyNames" => self >= Self::Draft6,
+            "if" | "then" | "else" => self >= Self::Draft7,
+            "contentSchema" | "dependentSchemas" | "unevaluatedItems" | "unevaluatedProperties" => {
+                self >= Self::Draft2019
+            }
+            "prefixItems" => self >= Self::Draft2020,
+            "dependencies" => self <= Self::Draft7,
+            "additionalItems" => self <= Self::Draft2019,
+            _ => SCHEMA_MAPS.contains(&keyword) || APPLICATORS.contains(&keyword),
+        }
+    }
+
+    fn fits(self, keyword: &str, value: &Value) -> bool {
+        match keyword {
+            _ if SCHEMA_MAPS.contains(&keyword) => value.is_object(),
+            "allOf" | "anyOf" | "oneOf" | "prefixItems" => value.is_array(),
+            "items" if value.is_array() => self < Self::Draft2020,
+            _ => value.is_object() || value.is_boolean(),
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! The tools that Markdown prose mentions by name.
+
+use std::collections::BTreeSet;
+
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+
+use super::syntax::is_tool_name;
+
+const CUES_BEFORE: &[&str] = &["call", "calling", "invoke", "invoking", "tool", "tools"];
+const CUES_AFTER: &[&str] = &["tool", "tools"];
+const CUE_REACH: usize = 32;
+/// Stands for markup that a cue does not reach across.
+const BARRIER: char = '|';
+
+/// Code spans that hold a tool name, and that `()` or a neighbouring word marks as one.
+pub fn tool_references(markdown: &str) -> BTreeSet<String> {
+    let mut prose = String::new();
+    let mut spans = Vec::new();
+    for event in Parser::new(markdown) {
+        match event {
+            Event::Text(text) => prose.push_str(&text),
+            Event::SoftBreak | Event::HardBreak => prose.push(' '),
+            Event::Start(Tag::Emphasis | Tag::Strong)
+            | Event::End(TagEnd::Emphasis | TagEnd::Strong) => {}
+            Event::Code(code) => {
+                spans.push((prose.len(), code));
+                prose.push(BARRIER);
+            }
+            _ => prose.push(BARRIER),
+        }
+    }
+    let references = spans.iter().filter_map(|(at, code)| {
+        let called = code.trim().strip_suffix("()");
+        let name = called.unwrap_or(code.trim());
+        let is_cued = called.is_some() || has_cue(&prose[..*at], &prose[at + 1..]);
+        (is_cued && is_tool_name(name)).then(|| name.to_owned())
+    });
+    references.collect()
+}
+
+fn has_cue(before: &str, after: &str) -> bool {
+    let word_before: String = next_word(before.chars().rev()).chars().rev().collect();
+    CUES_BEFORE.contains(&word_before.as_str())
+        || CUES_AFTER.contains(&next_word(after.chars()).as_str())
+}
+
+fn next_word(text: impl Iterator<Item = char>) -> String {
+    let rest = text.take(CUE_REACH).skip_while(|c| c.is_whitespace());
+    rest.take_while(|c| c.is_alphanumeric() || *c == '_').map(|c| c.to_ascii_lowercase()).collect()
+}
