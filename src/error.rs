@@ -45,6 +45,11 @@ impl Error {
         Self { excerpt: lines.into_iter().map(str::to_owned).collect(), ..self }
     }
 
+    /// Says where the fault is, as in "the input `args`".
+    pub fn within(self, place: &str) -> Self {
+        Self { cause: format!("in {place}: {}", self.cause), ..self }
+    }
+
     pub fn cause(&self, redactor: &Redactor) -> Untrusted {
         redactor.text(&self.cause)
     }

@@ -11,6 +11,7 @@ mod console;
 mod error;
 mod evidence;
 mod files;
+mod github;
 mod net;
 mod render;
 mod report;

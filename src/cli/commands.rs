@@ -9,6 +9,7 @@ use crate::config::{Options, Settings, Variables};
 use crate::console::Console;
 use crate::error::{Error, Exit};
 use crate::files::Destination;
+use crate::github;
 use crate::text::Redactor;
 
 /// `arguments` come without the program's name.
@@ -29,6 +30,7 @@ fn dispatch(arguments: Vec<OsString>, console: &Console) -> Result<Exit, Error> 
         match cli.command {
             None => audit(cli.options, console).await,
             Some(Command::Diff(arguments)) => diff(arguments, console),
+            Some(Command::Action) => Ok(github::run(super::parse_options, console).await),
         }
     })
 }

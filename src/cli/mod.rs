@@ -47,6 +47,8 @@ struct Cli {
 enum Command {
     /// Compare two saved reports, offline
     Diff(DiffArguments),
+    /// Run as the GitHub Action, with inputs from the environment
+    Action,
 }
 
 #[derive(Args)]

@@ -26,6 +26,11 @@ impl Destination {
         }
     }
 
+    /// The file that writing here replaces. None for a stream.
+    pub fn file(&self) -> Option<PathBuf> {
+        self.path().filter(|path| !is_stream(path)).map(resolved)
+    }
+
     /// Whether writing here would replace the file at `other`, however the two are spelled.
     pub fn replaces(&self, other: &Path) -> bool {
         self.path().is_some_and(|path| !is_stream(path) && resolved(path) == resolved(other))

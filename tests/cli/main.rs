@@ -1,3 +1,4 @@
 //! End-to-end tests of the binary. They share one test executable, so that it links once.
 
+mod action;
 mod support;

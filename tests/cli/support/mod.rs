@@ -1,5 +1,6 @@
 //! What the tests share: a way to run the binary, and servers on loopback for it to talk to.
 
+pub mod github;
 mod loopback;
 mod mcp;
 mod project;

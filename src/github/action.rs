@@ -1,0 +1,161 @@
+//! One run of the Action: audit, publish everything, and only then fail.
+
+use super::inputs::{Inputs, ParseFlags};
+use super::job::Job;
+use super::outputs::{self, Written};
+use super::refusal::ApiError;
+use super::runner::{MOST_SUMMARY_BYTES, Runner};
+use super::{base, comment, credentials};
+use crate::app::{self, Outcome};
+use crate::config::settings::{Endpoint, Format, Subject};
+use crate::config::{Settings, Variables};
+use crate::console::Console;
+use crate::error::{Error, Exit};
+
+const UNWRITTEN: &str = "An output file could not be written, so the step fails. See its log.";
+
+struct Action {
+    job: Job,
+    settings: Settings,
+    comment: bool,
+}
+
+pub async fn run(parse_flags: ParseFlags, console: &Console) -> Exit {
+    credentials::hide(console.redactor());
+    let runner = Runner { redactor: console.redactor().clone() };
+    let action = match Action::read(parse_flags, console) {
+        Ok(action) => action,
+        Err(error) => {
+            console.error(&error);
+            return conclude(error.exit, Outcome::of(Err(error)), Written::default(), &runner);
+        }
+    };
+    let console = &console.with_verbosity(action.settings.verbose);
+    let mut outcome = action.audit(console).await;
+    let (exit, written) = action.write_files(&mut outcome, &runner, console);
+    if let Err(error) = action.post_comment(&outcome, console).await {
+        runner.warning(&format!("No comment was posted: {error}\n{}", action.advice(&error)));
+    }
+    conclude(exit, outcome, written, &runner)
+}
+
+impl Action {
+    fn read(parse_flags: ParseFlags, console: &Console) -> Result<Self, Error> {
+        let job = Job::read()?;
+        let Inputs { mut options, comment } = Inputs::read(parse_flags, console)?;
+        options.server.user = job.workspace.owner;
+        let config = options.config.load()?;
+        let settings = Settings::new(options, config.as_ref(), &Variables::of_process(), console)?;
+        Ok(Self { job, settings, comment })
+    }
+
+    async fn audit(&self, console: &Console) -> Outcome {
+        let Self { job, settings, .. } = self;
+        let baseline = async {
+            settings.subject.server().map_or(Ok(()), credentials::keep_from)?;
+            base::baseline(job, settings, console).await
+        };
+        let mut outcome = match baseline.await {
+            Ok(baseline) => app::run(settings, &baseline, console).await,
+            Err(error) => Outcome::of(Err(error)),
+        };
+        outcome.markdown.details_url = job.url();
+        outcome
+    }
+
+    fn write_files(
+        &self,
+        outcome: &mut Outcome,
+        runner: &Runner,
+        console: &Console,
+    ) -> (Exit, Written) {
+        let (workspace, outputs) = (&self.job.workspace, &self.settings.outputs);
+        let publish = || {
+            // A document holds a server's text as it is, where the log's report escapes it.
+            let is_logged = outputs.iter().any(|output| output.destination.file().is_none());
+            let _commands = is_logged.then(|| runner.stop_commands());
+            outcome.publish(outputs, console)
+        };
+        let exit = workspace.writing(outputs, publish).unwrap_or_else(|error| {
+            console.error(&error);
+            error.exit
+        });
+        if exit != outcome.exit() {
+            outcome.markdown.notices.push(UNWRITTEN.into());
+            runner.error(UNWRITTEN);
+        }
+        let path_of = |format| {
+            let outputs = outputs.iter().filter(|output| output.format == format);
+            let path = outputs.filter_map(|output| output.destination.path()).next()?;
+            (outcome.result.is_ok() && exit == outcome.exit()).then(|| workspace.relative(path))
+        };
+        (exit, Written { report: path_of(Format::Json), sarif: path_of(Format::Sarif) })
+    }
+
+    async fn post_comment(&self, outcome: &Outcome, console: &Console) -> Result<(), ApiError> {
+        let Some(pull_request) = self.job.event.pull_request.as_ref().filter(|_| self.comment)
+        else {
+            return Ok(());
+        };
+        if credentials::github_token().is_none() {
+            return Err(ApiError::Setup("`github-token` is empty".to_owned()));
+        }
+        let markdown = outcome.render(Format::Markdown, console.redactor()).unwrap_or_default();
+        let (api, server) = (self.job.api()?, lasting_name(&self.settings.subject));
+        comment::Thread::new(&api, pull_request.number, &server).publish(&markdown).await
+    }
+
+    fn advice(&self, error: &ApiError) -> &'static str {
+        let is_fork = self.job.event.pull_request.as_ref().is_some_and(|pull| pull.is_from_fork());
+        match (error.lacks_permission(), is_fork) {
+            (true, true) => "A fork's token cannot write. The job summary has the same report.",
+            (true, false) => "Give the job `pull-requests: write`, or set `comment: false`.",
+            (false, _) => "The job summary has the same report.",
+        }
+    }
+}
+
+/// What tells this audit from others on a pull request, and stays the same from run to run.
+fn lasting_name(subject: &Subject) -> String {
+    match subject {
+        Subject::Package(package) => {
+            format!("{}:{}", package.coordinate.registry.as_str(), package.coordinate.name)
+        }
+        Subject::Server(server) | Subject::Both(server, _) => match &server.endpoint {
+            Endpoint::Http { url, .. } => url.origin().ascii_serialization() + url.path(),
+            Endpoint::Stdio(command) => {
+                let folder = command.folder.clone().unwrap_or_default();
+                format!("{}\n{}", server.shown.unescaped(), folder.display())
+            }
+            Endpoint::Script(_) => server.shown.unescaped().to_owned(),
+        },
+    }
+}
+
+/// Tells the runner how it went. An output that a later step cannot read fails this one.
+fn conclude(exit: Exit, mut outcome: Outcome, written: Written, runner: &Runner) -> Exit {
+    outcome.markdown.max_bytes = MOST_SUMMARY_BYTES;
+    let summary = outcome.render(Format::Markdown, &runner.redactor).unwrap_or_default();
+    if let Err(cause) = runner.add_summary(&summary) {
+        runner.warning(&cause);
+    }
+    annotate(&outcome, runner);
+    match runner.set_outputs(&outputs::of(exit, outcome.result.as_ref().ok(), written)) {
+        Ok(()) => exit,
+        Err(cause) => {
+            runner.error(&cause);
+            if exit == Exit::Passed { Exit::Usage } else { exit }
+        }
+    }
+}
+
+fn annotate(outcome: &Outcome, runner: &Runner) {
+    match outcome.result.as_ref().map(|report| &report.gate) {
+        Ok(Some(gate)) => {
+            gate.notes.iter().for_each(|note| runner.notice(note.unescaped()));
+            gate.reasons.iter().for_each(|reason| runner.error(reason.unescaped()));
+        }
+        Ok(None) => {}
+        Err(error) => runner.error(error.in_full(&runner.redactor).unescaped()),
+    }
+}

@@ -1,0 +1,67 @@
+//! The Action's inputs, as one layer of options.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use super::variable;
+use crate::config::Options;
+use crate::config::options::Command;
+use crate::config::values::{self, Parsed};
+use crate::console::Console;
+use crate::error::Error;
+
+const DEFAULT_REPORT: &str = "mcpscore-report.json";
+
+/// Reads the words of `args` as the command line would.
+pub type ParseFlags = fn(Vec<OsString>, &Console) -> Result<Options, Error>;
+
+pub struct Inputs {
+    pub options: Options,
+    pub comment: bool,
+}
+
+impl Inputs {
+    pub fn read(parse_flags: ParseFlags, console: &Console) -> Result<Self, Error> {
+        let words = parsed("args", values::command)?.unwrap_or_default();
+        let flags =
+            parse_flags(words, console).map_err(|error| error.within("the input `args`"))?;
+        let comment = parsed("comment", values::switch)?.unwrap_or(true);
+        Ok(Self { options: flags.over(options()?), comment })
+    }
+}
+
+fn options() -> Result<Options, Error> {
+    let path = |name| text(name).map(PathBuf::from);
+    let mut options = Options::default();
+    options.server.target = text("target");
+    options.server.stdio = parsed("command", values::command)?;
+    options.server.start =
+        parsed("start", values::command)?.map(|words| Command { words, folder: None });
+    options.package.coordinate =
+        parsed("package", |text| text.parse().map_err(|error| format!("{error}")))?;
+    options.config.path = path("config");
+    options.baseline.path = path("baseline");
+    options.gate.min_score = parsed("min-score", values::percentage)?;
+    options.gate.min_readiness = parsed("min-readiness", values::percentage)?;
+    options.gate.fail_on = parsed("fail-on", values::severity)?;
+    options.gate.max_drop = parsed("max-drop", values::points)?;
+    options.output.report = path("report-path").or(Some(DEFAULT_REPORT.into()));
+    options.output.sarif = path("sarif-path");
+    if options.server.target.is_some() && options.server.stdio.is_some() {
+        let next_step = "Give one. To start an HTTP server, use `start` with its URL as `target`.";
+        return Err(Error::usage("the inputs `target` and `command` name two servers", next_step));
+    }
+    Ok(options)
+}
+
+/// The runner keeps the hyphens of an input's name.
+pub fn text(name: &str) -> Option<String> {
+    variable(&format!("INPUT_{}", name.to_ascii_uppercase()))
+}
+
+fn parsed<T>(name: &str, parse: fn(&str) -> Parsed<T>) -> Result<Option<T>, Error> {
+    text(name).as_deref().map(parse).transpose().map_err(|expectation| {
+        let cause = format!("bad value for the input `{name}`: {expectation}");
+        Error::usage(cause, "Correct it under `with:` in the workflow.")
+    })
+}

@@ -1,0 +1,23 @@
+//! The GitHub Action: what the runner gives a step, and what the step gives back.
+
+mod action;
+mod api;
+mod base;
+mod comment;
+mod contents;
+mod credentials;
+mod event;
+mod inputs;
+mod job;
+mod outputs;
+mod refusal;
+mod runner;
+mod workspace;
+
+pub use action::run;
+
+/// The runner sets what it has no value for to the empty string.
+fn variable(name: &str) -> Option<String> {
+    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
+    (!value.is_empty()).then_some(value)
+}

@@ -1,0 +1,92 @@
+//! The channels to the runner: annotations, step outputs and the job summary.
+
+use std::fs::OpenOptions;
+use std::io::{self, Write};
+
+use super::variable;
+use crate::text::{Redactor, Untrusted};
+
+/// The runner drops the whole summary above 1 MiB.
+pub const MOST_SUMMARY_BYTES: usize = 1_000_000;
+const MOST_ANNOTATION_CHARACTERS: usize = 4000;
+
+pub struct Runner {
+    pub redactor: Redactor,
+}
+
+impl Runner {
+    pub fn notice(&self, text: &str) {
+        self.annotate("notice", text);
+    }
+
+    pub fn warning(&self, text: &str) {
+        self.annotate("warning", text);
+    }
+
+    pub fn error(&self, text: &str) {
+        self.annotate("error", text);
+    }
+
+    fn annotate(&self, level: &str, text: &str) {
+        let lines: Vec<_> = text.lines().map(|line| self.redactor.text(line)).collect();
+        // With stdout gone there is nowhere left to complain.
+        let _ = writeln!(io::stdout(), "{}", annotation(level, &lines));
+    }
+
+    /// Until the result is dropped, the runner reads stdout as plain text.
+    pub fn stop_commands(&self) -> StoppedCommands {
+        let key = rand::random();
+        let _ = writeln!(io::stdout(), "::stop-commands::{key:032x}");
+        StoppedCommands(key)
+    }
+
+    /// Values are single lines, so that none can set another output.
+    pub fn set_outputs(&self, outputs: &[(&str, String)]) -> Result<(), String> {
+        let line = |(name, value): &(&str, String)| {
+            format!("{name}={}\n", self.redactor.text(value).visible())
+        };
+        append("GITHUB_OUTPUT", &outputs.iter().map(line).collect::<String>())
+    }
+
+    pub fn add_summary(&self, markdown: &str) -> Result<(), String> {
+        append("GITHUB_STEP_SUMMARY", &format!("{markdown}\n"))
+    }
+}
+
+pub struct StoppedCommands(u128);
+
+impl Drop for StoppedCommands {
+    fn drop(&mut self) {
+        let _ = writeln!(io::stdout(), "\n::{:032x}::", self.0);
+    }
+}
+
+fn annotation(level: &str, lines: &[Untrusted]) -> String {
+    let escape = |line: &Untrusted| {
+        line.shortened(MOST_ANNOTATION_CHARACTERS).terminal().replace('%', "%25")
+    };
+    let lines: Vec<_> = lines.iter().map(escape).collect();
+    format!("::{level} title=mcpscore::{}", lines.join("%0A"))
+}
+
+/// Outside a runner there is no such file, and nothing to do.
+fn append(name: &str, text: &str) -> Result<(), String> {
+    let Some(path) = variable(name) else { return Ok(()) };
+    let file = OpenOptions::new().create(true).append(true).open(&path);
+    file.and_then(|mut file| file.write_all(text.as_bytes()))
+        .map_err(|error| format!("cannot write to {name} at {path}: {error}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_annotation_is_one_command_whatever_it_quotes() {
+        let lines = ["50%0A\r::add-mask::x", "##[error]y"].map(Untrusted::from);
+        assert_eq!(
+            annotation("error", &lines),
+            r"::error title=mcpscore::50%250A\r::add-mask::x%0A## [error]y"
+        );
+    }
+}

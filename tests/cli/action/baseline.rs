@@ -1,0 +1,74 @@
+//! Which baseline the Action compares with.
+
+use super::flawed_server;
+use super::step::Step;
+use crate::support::github::{Fault, REPOSITORY, refusal};
+use crate::support::{Loopback, Mcp, Project};
+
+const PATH: &str = "ci/baseline.json";
+
+fn baseline_of(server: &Loopback) -> String {
+    let project = Project::new();
+    project.run(&[&server.url(), "--write-baseline", PATH]).exits(0);
+    project.read(PATH)
+}
+
+/// The checkout holds a baseline that was refreshed to match `server`.
+fn gated(step: Step, server: &Loopback) -> Step {
+    step.project.write(PATH, baseline_of(server));
+    step.with("target", &server.url()).with("baseline", &format!("./{PATH}")).with("max-drop", "0")
+}
+
+#[test]
+fn refreshing_the_baseline_in_a_pull_request_hides_nothing() {
+    let server = flawed_server();
+    let step = gated(Step::on_pull_request(), &server);
+    step.github.state().files.insert(PATH.to_owned(), baseline_of(&Mcp::sound().serve()));
+    step.run().exits(3);
+    assert!(step.outputs()["score-delta"].parse::<f64>().unwrap() < 0.0);
+    assert!(step.github.comments()[0].contains("tools_description_present_in_all"));
+}
+
+#[test]
+fn a_push_reads_the_checkout() {
+    let server = flawed_server();
+    let step = gated(Step::on_push(), &server);
+    step.run().exits(0);
+    assert_eq!(step.outputs()["score-delta"], "0");
+}
+
+#[test]
+fn a_baseline_that_the_base_lacks_is_a_first_run() {
+    let server = flawed_server();
+    let step = gated(Step::on_pull_request(), &server);
+    let outcome = step.run().exits(0);
+    assert_eq!(step.outputs()["score-delta"], "");
+    for text in [outcome.stdout, step.summary(), step.github.comments().remove(0)] {
+        assert!(text.contains("First run"), "{text}");
+    }
+}
+
+#[test]
+fn a_baseline_that_cannot_be_read_never_passes() {
+    let server = flawed_server();
+    let [hidden, forbidden, damaged, no_event] = [(); 4].map(|()| Step::on_pull_request());
+    hidden.github.state().is_hidden = true;
+    let answer = refusal(403, "Resource not accessible by integration");
+    forbidden.github.state().faults.push(Fault { verb: "GET", answer, takes_effect: false });
+    damaged.github.state().files.insert(PATH.to_owned(), "{".to_owned());
+    no_event.project.write("event.json", "{}");
+    for (step, cause) in [
+        (hidden, "404"),
+        (forbidden, "contents: read"),
+        (damaged, "JSON"),
+        (no_event, "no pull request"),
+        (Step::on_pull_request_from(REPOSITORY, "0bad"), "No commit found"),
+        (Step::on_pull_request().with("github-token", "expired"), "Bad credentials"),
+    ] {
+        let step = gated(step, &server);
+        let outcome = step.run();
+        assert_ne!(outcome.code, Some(0), "{cause}");
+        assert_eq!(step.outputs()["passed"], "false");
+        assert!(outcome.stdout.contains(cause), "{cause}: {outcome:?}");
+    }
+}
