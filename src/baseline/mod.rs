@@ -5,6 +5,8 @@ mod diff;
 mod gate;
 mod parse;
 mod portable;
+#[cfg(test)]
+mod tests;
 
 pub use commit::fit_to_commit;
 pub use gate::{Thresholds, apply};

@@ -5,6 +5,8 @@ mod json;
 mod markdown;
 mod outline;
 mod sarif;
+#[cfg(test)]
+mod prose_tests;
 mod terminal;
 
 pub use json::json;

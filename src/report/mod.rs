@@ -8,6 +8,8 @@ mod model;
 mod outcome;
 mod package;
 mod results;
+#[cfg(test)]
+pub mod samples;
 mod score;
 mod surface;
 

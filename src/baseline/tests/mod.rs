@@ -1,0 +1,4 @@
+mod commit;
+mod diff;
+mod gate;
+mod parse;

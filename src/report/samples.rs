@@ -1,0 +1,100 @@
+//! Reports for tests, made from verdicts alone, so that no rule's wording moves a snapshot.
+
+use serde_json::{Value, json};
+
+use super::identity::Identities;
+use super::*;
+use crate::evidence::{Skip, Subject, Transport};
+use crate::rules::{Fault, Group, Judgement, RuleInfo, RuleSet, Sets, Severity};
+use crate::spec::{Basis, Era, ListKind, Revisions};
+use crate::text::{Redactor, Untrusted};
+
+/// A rule's id, its severity, and whether it passes or why it skips.
+pub type Row = (&'static str, Severity, Result<bool, Skip>);
+
+pub const PASS: Result<bool, Skip> = Ok(true);
+pub const FAIL: Result<bool, Skip> = Ok(false);
+
+pub fn text(raw: &str) -> Untrusted {
+    Redactor::default().text(raw)
+}
+
+fn judgement(&(id, severity, outcome): &Row) -> Judgement {
+    let rule = RuleInfo {
+        id,
+        title: "A sample rule",
+        group: if id.starts_with("readiness_") { Group::Readiness } else { Group::ServerInfo },
+        severity,
+        sets: Sets::All,
+        revisions: Revisions::All,
+        basis: Basis::external("Sample", "https://example.com/"),
+        fix: "Give it a `value`, then audit again.",
+        check: (),
+    };
+    let fault = || Fault::of(Subject::Server, "missing", "a value", "nothing");
+    let outcome = outcome.map(|passed| (!passed).then(fault).into_iter().collect());
+    Judgement { rule, severity, outcome }
+}
+
+impl Report {
+    fn of_rows(rows: &[Row], counts_readiness: bool) -> Self {
+        let judgements: Vec<Judgement> = rows.iter().map(judgement).collect();
+        let (identities, redactor) = (Identities::default(), Redactor::default());
+        let scored = Self::scored(&judgements, counts_readiness, &identities, &redactor);
+        Self { ruleset: Some(RuleSet::Core), ..scored }
+    }
+
+    /// Readiness counts in every era but the legacy one.
+    pub fn sample_in(era: Era, rows: &[Row]) -> Self {
+        let mut report = Self::of_rows(rows, era.is_stateless());
+        report.target = "node server.js".into();
+        report.transport = Some(Transport::Stdio);
+        report.server_info =
+            Some(ServerInfo { name: Some("weather".into()), version: Some("1.2.0".into()) });
+        report.spec.negotiated_version = Some("2025-11-25".into());
+        report.spec.era = Some(era);
+        report
+    }
+
+    pub fn sample(rows: &[Row]) -> Self {
+        Self::sample_in(Era::Legacy, rows)
+    }
+
+    pub fn sample_package(rows: &[Row]) -> Self {
+        let facts = json!({"identifier": "weather", "published_at": "2026-01-02T03:04:05Z"});
+        let package = Some(Redactor::default().json(&facts));
+        Self { target: "npm:weather".into(), package, ..Self::of_rows(rows, false) }
+    }
+
+    pub fn and_package(self, rows: &[Row]) -> Self {
+        Self { package_audit: Some(Box::new(Self::sample_package(rows))), ..self }
+    }
+
+    pub fn and_partial(self) -> Self {
+        Self { partial: true, partial_reason: Some("HTTP 401".into()), transport: None, ..self }
+    }
+
+    pub fn and_listing_error(mut self, kind: ListKind, page_index: usize, code: i64) -> Self {
+        let error = json!({"outcome": "rpc_error", "page_index": page_index, "error_code": code,
+            "message": format!("error {code}")});
+        self.listing_errors.insert(kind, serde_json::from_value(error).unwrap());
+        self.incomplete_listings.push(kind);
+        self
+    }
+
+    pub fn and_surface(self, surface: Value) -> Self {
+        Self { surface: Some(serde_json::from_value(surface).unwrap()), ..self }
+    }
+
+    /// Gives a failed rule a finding on each of `tools`, in place of its own.
+    pub fn and_tool_findings(mut self, id: &'static str, tools: &[&str], message: &str) -> Self {
+        let findings = self.findings.get_or_insert_default();
+        let own = findings.remove(findings.iter().position(|f| f.rule_id == id.into()).unwrap());
+        findings.extend(tools.iter().map(|name| Finding {
+            subject: FindingSubject { kind: SubjectKind::Tool, name: Some(text(name)) },
+            message: text(message),
+            ..own.clone()
+        }));
+        self
+    }
+}
