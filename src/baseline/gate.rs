@@ -2,7 +2,7 @@
 
 use super::{Baseline, diff};
 use crate::evidence::Skip;
-use crate::report::{Diff, Gate, Report, RuleId, Score, SeverityGate};
+use crate::report::{Diff, Gate, Report, RuleId, RuleResult, Score, SeverityGate};
 use crate::rules::{Group, Severity};
 use crate::spec::ListKind;
 use crate::text::{Redactor, Untrusted};
@@ -36,7 +36,11 @@ pub fn apply(report: &mut Report, baseline: &Baseline, thresholds: &Thresholds) 
 
 fn decide(report: &Report, baseline: &Baseline, thresholds: &Thresholds) -> Gate {
     let Thresholds { min_score, min_readiness, min_package, fail_on, max_drop } = *thresholds;
-    let mut decision = Decision { report, gate: Gate::default() };
+    let old = match baseline {
+        Baseline::Found(old) => Some(&**old),
+        Baseline::NotAsked | Baseline::Missing { .. } => None,
+    };
+    let mut decision = Decision { report, old, gate: Gate::default() };
     if let Some(minimum) = min_score {
         decision.min_score(minimum);
     }
@@ -58,14 +62,16 @@ fn decide(report: &Report, baseline: &Baseline, thresholds: &Thresholds) -> Gate
 
 struct Decision<'r> {
     report: &'r Report,
+    old: Option<&'r Report>,
     gate: Gate,
 }
 
-impl Decision<'_> {
+impl<'r> Decision<'r> {
     fn min_score(&mut self, minimum: u32) {
         self.gate.applied.push("min_score".into());
         self.require_evidence(&ListKind::ALL);
-        self.require_score("The score", self.report.main_score(), minimum);
+        let lost = self.lost(self.old.into_iter().flat_map(Report::counted_results));
+        self.require_score("The score", self.report.main_score(), &lost, minimum);
     }
 
     fn min_readiness(&mut self, minimum: u32) {
@@ -84,7 +90,8 @@ impl Decision<'_> {
         self.gate.applied.push("min_readiness".into());
         self.require_evidence(&[ListKind::Tools]);
         if score.possible > 0 {
-            self.require_score("Readiness", score, minimum);
+            let lost = self.lost(self.old.into_iter().flat_map(|old| &old.readiness.results));
+            self.require_score("Readiness", score, &lost, minimum);
         } else if !report.partial {
             self.fail("Readiness could not be judged: its probes got no usable answer.");
         }
@@ -92,8 +99,10 @@ impl Decision<'_> {
 
     fn min_package(&mut self, minimum: u32) {
         self.gate.applied.push("min_package".into());
-        match self.report.package_part() {
-            Some(package) => self.require_score("The package score", package.main_score(), minimum),
+        let old = self.old.and_then(Report::package_part);
+        let lost = self.lost(old.into_iter().flat_map(Report::counted_results));
+        match self.report.package_part().map(Report::main_score) {
+            Some(score) => self.require_score("The package score", score, &lost, minimum),
             None => self.fail(
                 "A package score is required, but no package was audited. Name one with --package.",
             ),
@@ -106,6 +115,11 @@ impl Decision<'_> {
         let failed = failed_at_or_above(self.report, severity);
         if !failed.is_empty() {
             self.fail(&format!("Failed at {} or above: {}.", severity.as_str(), named(&failed)));
+        }
+        let counted =
+            self.old.into_iter().flat_map(Report::parts).flat_map(Report::counted_results);
+        if self.lost(counted).iter().any(|result| result.severity >= severity) {
+            self.fail_for_lost_coverage();
         }
     }
 
@@ -138,8 +152,7 @@ impl Decision<'_> {
             self.fail("The baseline has no rule in common with this audit, so a drop cannot be measured. Write it again with --write-baseline.");
         }
         if !diff.lost_rules.is_empty() {
-            let lost = named(&diff.lost_rules);
-            self.fail(&format!("Coverage was lost. Judged in the baseline, but not now: {lost}."));
+            self.fail_for_lost_coverage();
         }
         if self.report.package_audit.is_some() && diff.package_delta.is_none() {
             self.note("The baseline has no package audit, so the package was not compared.");
@@ -162,11 +175,30 @@ impl Decision<'_> {
         }
     }
 
-    fn require_score(&mut self, label: &str, score: Score, minimum: u32) {
+    /// The score has to reach the minimum even if every `lost` rule would have failed.
+    fn require_score(&mut self, label: &str, score: Score, lost: &[&RuleResult], minimum: u32) {
+        let unseen = Score::of(lost.iter().copied()).possible;
+        let at_worst = Score { possible: score.possible.saturating_add(unseen), ..score };
         let percentage = score.percentage();
         if percentage < minimum {
             self.fail(&format!("{label} is {percentage}%, below the minimum of {minimum}%."));
+        } else if at_worst.percentage() < minimum {
+            self.fail_for_lost_coverage();
         }
+    }
+
+    fn lost_rules(&self) -> &'r [RuleId] {
+        self.report.diff.as_ref().map_or(&[], |diff| &diff.lost_rules)
+    }
+
+    /// Those of the baseline's results for which there is no evidence now.
+    fn lost(&self, results: impl Iterator<Item = &'r RuleResult>) -> Vec<&'r RuleResult> {
+        results.filter(|result| self.lost_rules().contains(&result.rule_id)).collect()
+    }
+
+    fn fail_for_lost_coverage(&mut self) {
+        let lost = named(self.lost_rules());
+        self.fail(&format!("Coverage was lost. Judged in the baseline, but not now: {lost}."));
     }
 
     fn limit_drop(&mut self, label: &str, delta: Option<f64>, limit: f64) {

@@ -4,9 +4,9 @@ mod inert;
 mod json;
 mod markdown;
 mod outline;
-mod sarif;
 #[cfg(test)]
 mod prose_tests;
+mod sarif;
 mod terminal;
 
 pub use json::json;

@@ -172,6 +172,25 @@ fn lost_coverage_fails_max_drop_although_the_score_rose() {
 }
 
 #[test]
+fn lost_coverage_fails_the_other_gates_where_it_could_have_decided_them() {
+    let report = |lost| {
+        let rows = |kept, other| [(kept, Medium, PASS), (other, Medium, lost)];
+        Report::sample(&[rows("a", "b"), rows("readiness_a", "readiness_b")].concat())
+            .and_package(&rows("package_a", "package_b"))
+    };
+    let (old, blind) = (found(report(PASS)), report(Err(Skip::InsufficientData)));
+    for (safe, in_doubt) in [
+        (min_score(50), min_score(51)),
+        (min_readiness(50), min_readiness(51)),
+        (min_package(50), min_package(51)),
+        (fail_on(High), fail_on(Medium)),
+    ] {
+        assert!(gate(&blind, &old, safe).passed, "{safe:?}");
+        assert_fails(gate(&blind, &old, in_doubt), "Coverage was lost");
+    }
+}
+
+#[test]
 fn a_baseline_that_shows_nothing_fails_max_drop() {
     let fails = |baseline, reason| assert_fails(gate(&clean(), &baseline, max_drop(100.0)), reason);
     fails(Baseline::NotAsked, "without a baseline");
