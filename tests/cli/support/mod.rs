@@ -4,7 +4,9 @@ pub mod github;
 mod loopback;
 mod mcp;
 mod project;
+mod shell;
 
 pub use loopback::{Loopback, Request, Response};
 pub use mcp::{Mcp, sound_tool};
 pub use project::{Outcome, Project};
+pub use shell::shell_server;

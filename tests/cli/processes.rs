@@ -1,0 +1,121 @@
+//! Servers that the audit starts and ends: over stdio, and with `--start`.
+#![cfg(unix)]
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::support::{Loopback, Mcp, Outcome, Project, Response, shell_server};
+
+fn audit(script: &str, flags: &[&str]) -> (Project, Outcome) {
+    let project = Project::new().with_file("server.sh", script).with_variable("JOB_SECRET", "job");
+    let outcome = project.run(&[&["--json"], flags, &["--stdio", "sh", "server.sh"]].concat());
+    (project, outcome)
+}
+
+fn judges_tools(outcome: &Outcome) -> bool {
+    outcome.verdict("tools_description_present_in_all") == "pass"
+}
+
+/// A killed process takes a moment to go, and stays as a zombie where nothing reaps it.
+fn is_gone(pid: &str) -> bool {
+    (0..200).any(|_| {
+        let ps = std::process::Command::new("ps").args(["-o", "stat=", "-p", pid]).output();
+        let state = String::from_utf8(ps.unwrap().stdout).unwrap();
+        let is_gone = state.trim().is_empty() || state.trim().starts_with('Z');
+        if !is_gone {
+            std::thread::sleep(Duration::from_millis(25));
+        }
+        is_gone
+    })
+}
+
+#[test]
+fn a_legacy_server_is_started_twice_and_sees_only_what_it_was_given() {
+    let prelude = r#"echo "${JOB_SECRET:-unset} $REGION" >> launches"#;
+    let (project, outcome) =
+        audit(&shell_server(&Mcp::sound(), prelude, ""), &["--env", "REGION=eu"]);
+    assert!(judges_tools(&outcome));
+    assert_eq!(outcome.json()["transport"], "stdio");
+    assert_eq!(project.read("launches"), "unset eu\nunset eu\n");
+}
+
+#[test]
+fn noise_on_both_pipes_is_read_past_and_stdout_noise_is_reported() {
+    let prelude = "echo 'loaded .env'; head -c 1048576 /dev/zero | tr '\\0' x >&2";
+    let (_, outcome) = audit(&shell_server(&Mcp::sound(), prelude, ""), &[]);
+    assert!(judges_tools(&outcome.exits(0).complains("loaded .env")));
+}
+
+#[test]
+fn a_server_that_exits_on_discover_or_ignores_it_is_fully_audited() {
+    for case in ["*server/discover*) exit 1 ;;", "*protocolVersion\\\":\\\"20[29][69]*) ;;"] {
+        let (_, outcome) = audit(&shell_server(&Mcp::sound(), "", case), &["--timeout", "1"]);
+        assert!(judges_tools(&outcome), "{case}");
+        assert_eq!(outcome.json()["spec"]["era"], "legacy");
+    }
+}
+
+#[test]
+fn a_server_that_cannot_run_twice_at_once_gets_the_same_verdicts() {
+    let lock = "mkdir lock || exit 1; trap 'rmdir lock' EXIT; trap exit TERM; sleep 0.1";
+    let results = |prelude| {
+        let report = audit(&shell_server(&Mcp::sound(), prelude, ""), &[]).1.json();
+        [&report["results"], &report["readiness"], &report["skipped_rules"]].map(Clone::clone)
+    };
+    assert_eq!(results(lock), results(""));
+}
+
+#[test]
+fn a_server_that_waits_for_a_pong_gets_one() {
+    let ping = r#"*'"tools/list"}'*) held=$id; echo '{"jsonrpc":"2.0","id":"p","method":"ping"}' ;;
+        *'"id":"p","result"'*) id=$held; answer '"result":{"tools":[]}' ;;"#;
+    let (_, outcome) = audit(&shell_server(&Mcp::sound(), "", ping), &[]);
+    assert_eq!(outcome.verdict("capability_tools_present"), "pass");
+}
+
+#[test]
+fn a_crash_during_the_listing_is_told_and_leaves_it_incomplete() {
+    let crash = "*tools/list*) echo 'out of memory' >&2; exit 9 ;;";
+    let (_, outcome) = audit(&shell_server(&Mcp::sound(), "", crash), &[]);
+    assert_eq!(outcome.complains("out of memory").json()["incomplete_listings"], json!(["tools"]));
+}
+
+#[test]
+fn a_child_that_ignores_signals_and_holds_the_pipe_is_ended() {
+    let prelude = "trap '' TERM; sleep 600 & echo $! >> children";
+    let (project, outcome) = audit(&shell_server(&Mcp::sound(), prelude, ""), &[]);
+    assert!(judges_tools(&outcome));
+    assert!(project.read("children").lines().all(is_gone));
+}
+
+#[test]
+fn a_server_that_does_not_come_up_exits_2_with_the_cause() {
+    audit("echo 'no database' >&2; exit 7", &[]).1.exits(2).complains("no database").complains("7");
+    audit("sleep 600 & exit 1", &[]).1.exits(2).complains("before it answered");
+    let (_, silent) = audit("sleep 600", &["--startup-timeout", "0.2"]);
+    silent.exits(2).complains("--startup-timeout");
+    Project::new().run(&["--stdio", "no-such-program"]).exits(2).complains("not found");
+}
+
+#[test]
+fn a_started_server_is_awaited_audited_and_ended() {
+    let project = Project::new().with_file("up.sh", "echo $$ > pid; touch up; exec sleep 600");
+    let up = project.path("up");
+    let server = Mcp::sound().serve_with(move |_| (!up.exists()).then(|| Response::empty(503)));
+    assert!(judges_tools(&project.run(&["--json", "--start", "sh up.sh", &server.url()])));
+    assert!(is_gone(project.read("pid").trim()));
+    project.run(&["--start", "sh up.sh", &server.url()]).exits(2).complains("already answers");
+}
+
+#[test]
+fn a_started_server_that_fails_or_never_listens_exits_2() {
+    let server = Loopback::serve(|_| Response::empty(502));
+    let start = |command, seconds| {
+        Project::new()
+            .run(&["--start", command, "--startup-timeout", seconds, &server.url()])
+            .exits(2)
+    };
+    start("sh -c 'echo port taken; exit 1'", "60").complains("port taken");
+    start("sleep 600", "0.2").complains("--startup-timeout");
+}
