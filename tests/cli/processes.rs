@@ -1,6 +1,7 @@
 //! Servers that the audit starts and ends: over stdio, and with `--start`.
 #![cfg(unix)]
 
+use std::process::Command;
 use std::time::Duration;
 
 use serde_json::json;
@@ -19,14 +20,10 @@ fn judges_tools(outcome: &Outcome) -> bool {
 
 /// A killed process takes a moment to go, and stays as a zombie where nothing reaps it.
 fn is_gone(pid: &str) -> bool {
+    let is_alive = format!("kill -0 {pid} && ! grep -qs ') Z' /proc/{pid}/stat");
     (0..200).any(|_| {
-        let ps = std::process::Command::new("ps").args(["-o", "stat=", "-p", pid]).output();
-        let state = String::from_utf8(ps.unwrap().stdout).unwrap();
-        let is_gone = state.trim().is_empty() || state.trim().starts_with('Z');
-        if !is_gone {
-            std::thread::sleep(Duration::from_millis(25));
-        }
-        is_gone
+        std::thread::sleep(Duration::from_millis(25));
+        !Command::new("sh").args(["-c", &is_alive]).output().unwrap().status.success()
     })
 }
 
