@@ -47,7 +47,7 @@ fn judge_offering(evidence: &Evidence) -> Result<Verdict, Skip> {
     if counts.iter().any(|(_, count)| *count > 0) {
         return Ok(verdict);
     }
-    // Even an empty list of skills would prove nothing: a server may serve skills that it does not list.
+    // A server may serve skills that it does not list, so these are never proven absent.
     let has_skills = sources
         .iter()
         .filter_map(|source| source.capabilities())
