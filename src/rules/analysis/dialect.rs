@@ -40,7 +40,7 @@ impl Dialect {
         let has_one_dialect = all.iter().skip(1).all(|inner| !inner.field("$schema").is_given());
         let can_descend = |inner: &Field| {
             let mut members = inner.raw().and_then(Value::as_object).into_iter().flatten();
-            members.all(|(keyword, value)| !enters(inner, keyword) || self.fits(keyword, value))
+            members.all(|(keyword, value)| !enters(inner, keyword) || Self::fits(keyword, value))
         };
         (has_one_dialect && all.iter().all(can_descend)).then_some(all)
     }
@@ -65,11 +65,11 @@ impl Dialect {
         }
     }
 
-    fn fits(self, keyword: &str, value: &Value) -> bool {
+    fn fits(keyword: &str, value: &Value) -> bool {
         match keyword {
             _ if SCHEMA_MAPS.contains(&keyword) => value.is_object(),
             "allOf" | "anyOf" | "oneOf" | "prefixItems" => value.is_array(),
-            "items" if value.is_array() => self < Self::Draft2020,
+            "items" if value.is_array() => true,
             _ => value.is_object() || value.is_boolean(),
         }
     }

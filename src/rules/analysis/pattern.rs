@@ -23,7 +23,7 @@ fn in_strict_syntax(pattern: &str) -> String {
             r"(?<kept>\\[pPu]\{[^{}]*\}|\\[bBcdDfknrsStuvwWx]|\\[^A-Za-z0]|\{[0-9]+(?:,[0-9]*)?\})",
             r"(?<control>\\0[0-7]{0,2})",
             r"(?<atom>\\[A-Za-z]|\(\?P=[A-Za-z0-9_]+\))",
-            r"(?<flags>\(\?[aiLmsux]+\))",
+            r"(?<inert>\(\?(?:[aiLmsux]+|#[^()]*)\))",
             r"\(\?P<|\(\?>|[*+?]\+|[\[\]{}]",
         ];
         Regex::new(&pieces.join("|")).expect("the pieces are valid patterns")
@@ -35,7 +35,7 @@ fn in_strict_syntax(pattern: &str) -> String {
             _ if is("class_range") => r"\w".to_owned(),
             _ if is("control") => r"\x00".to_owned(),
             _ if is("atom") => "a".to_owned(),
-            _ if is("flags") => String::new(),
+            _ if is("inert") => String::new(),
             "(?P<" => "(?<".to_owned(),
             "(?>" => "(?:".to_owned(),
             possessive @ ("*+" | "++" | "?+") => possessive[..1].to_owned(),

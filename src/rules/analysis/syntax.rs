@@ -93,8 +93,7 @@ pub fn is_timestamp(text: &str) -> bool {
         let calendar = "-[0-9]{2}-[0-9]{2}|[0-9]{4}";
         let week = "-W[0-9]{2}(?:-[1-7])?|W[0-9]{2}[1-7]?";
         let (hour, sixty) = ("(?:[01][0-9]|2[0-3])", "[0-5][0-9]");
-        let second = format!("{sixty}(?:[.,][0-9]+)?");
-        let clock = format!("{hour}(?::{sixty}(?::{second})?|{sixty}(?:{second})?)?");
+        let clock = format!("{hour}(?:(?::{sixty}){{1,2}}|(?:{sixty}){{1,2}})?(?:[.,][0-9]+)?");
         whole(&format!("([0-9]{{4}})({calendar}|{week})(?s:.{clock}(?:Z|[+-]{clock})?)?"))
     });
     GRAMMAR.captures(text).and_then(|parts| date(&parts)).is_some()

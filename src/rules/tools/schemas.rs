@@ -108,8 +108,11 @@ fn output_faults(schema: &Field, allows_booleans: bool) -> Vec<Fault> {
     if !schema.is_object() {
         return Vec::from_iter(schema.if_given(false, "invalid_schema", "a JSON Schema object"));
     }
+    if is_composed(schema) {
+        return root_faults(schema, false, allows_booleans);
+    }
     let mut types = vec![schema.field("type")];
-    let is_plain = types[0].text() == Some("object") && !is_composed(schema);
+    let is_plain = types[0].text() == Some("object");
     if is_plain {
         let members = schema.field("properties").members();
         types.extend(members.iter().map(|(_, property)| property.field("type")));
