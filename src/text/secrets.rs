@@ -57,9 +57,13 @@ static FORMATS: [Format; 17] = [
         &["glpat-", "glrt-", "gldt-"],
         r"gl(?:pat|rt|dt)-[\w-]{20,}(?:\.\w+)*",
     ),
-    Format::new("slack_token", &["xox", "xapp-"], r"(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{19,}"),
-    Format::new("stripe_live_key", &["k_live_"], r"[sr]k_live_[A-Za-z0-9]{24,}"),
-    Format::new("anthropic_api_key", &["sk-ant-"], r"sk-ant-[a-z]+\d\d-[\w-]{32,}"),
+    Format::new(
+        "slack_token",
+        &["xox", "xapp-"],
+        r"(?:xox[abeprs]|xapp)-(?:\d[A-Za-z0-9-]{19,}|[A-Za-z0-9]{20,})",
+    ),
+    Format::new("stripe_live_key", &["k_live_"], r"[sr]k_live_[A-Za-z0-9]{20,}"),
+    Format::new("anthropic_api_key", &["sk-ant-"], r"sk-ant-[\w-]{32,}").real_when(is_generated),
     Format::new(
         "openai_api_key",
         &["sk-"],
@@ -84,8 +88,13 @@ static FORMATS: [Format; 17] = [
     // A whole key is long enough to spell a stand-in word by chance.
     .real_when(|block| block.len() > 200 || !is_stand_in(block)),
     Format::new("jwt", &[".eyJ"], r"eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]{16,}"),
-    Format::new("bearer_token", &["earer", "EARER"], r"(?i:\bbearer)\s+([\w.~+/-]{19,}[\w~+/-]=*)")
-        .real_when(is_generated),
+    Format::new(
+        "bearer_token",
+        &["earer", "EARER"],
+        r"(?i:\bbearer)\s+([\w.~+/-]{19,}[\w~+/-]=*(?:\.\.\.|…)?)",
+    )
+    // A sample that is cut short opens nothing.
+    .real_when(|token| is_generated(token) && !token.contains("...") && !token.ends_with('…')),
 ];
 
 /// The credentials in `text`, from first to last. Samples and placeholders are none.
@@ -126,7 +135,8 @@ fn ends_in_filler(value: &str) -> bool {
     tail.len() <= 2
 }
 
-/// Random text keeps changing between digits and cases. Words and variable names seldom do.
+/// Random text keeps changing between digits and cases. Words and variable names seldom do,
+/// and they break sooner.
 fn is_generated(value: &str) -> bool {
     let is_change = |pair: &&[u8]| {
         pair.iter().all(u8::is_ascii_alphanumeric)
@@ -134,7 +144,8 @@ fn is_generated(value: &str) -> bool {
                 || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()))
     };
     let changes = value.as_bytes().windows(2).filter(is_change).count();
-    changes * 6 >= value.len() && !is_stand_in(value)
+    let is_unbroken = value.split(|c: char| !c.is_ascii_alphanumeric()).any(|run| run.len() >= 32);
+    (changes * 6 >= value.len() || is_unbroken) && !is_stand_in(value)
 }
 
 /// Characters with the look of a generated key, so that no test has to spell one out.

@@ -59,6 +59,7 @@ fn samples_and_look_alikes_are_no_secrets() {
         format!("ghp_{}{}", made_up(20), "0".repeat(16)),
         format!("AKIA{}EXAMPLE", made_up(9).to_uppercase()),
         format!("sk_test_{}", made_up(24)),
+        "sk-ant-followed-by-the-rest-of-the-console-key".to_owned(),
         format!("task-{}", made_up(48)),
         format!("commit {}", crate::text::digest_text("seed")),
         "id 3f2b8c1e-9d4a-4e6f-8a7b-1c2d3e4f5a6b".to_owned(),
@@ -66,6 +67,8 @@ fn samples_and_look_alikes_are_no_secrets() {
         "Bearer SERVICE_OAUTH2_ACCESS_TOKEN".to_owned(),
         "Bearer authentication/authorization".to_owned(),
         format!("eyJ{}.eyJ{}.", made_up(17), made_up(40)),
+        format!("Bearer eyJ{}...", made_up(20)),
+        format!("Bearer {}…", made_up(24)),
         key_block("<your key>"),
         key_block(&made_up(64)).replace("PRIVATE", "PUBLIC"),
     ] {

@@ -48,6 +48,10 @@ impl<'t> Context<'t> {
         has_any(self.before, NEGATIONS)
     }
 
+    pub fn is_conditional(&self) -> bool {
+        has_any(self.before, "false if set true when")
+    }
+
     pub fn is_hedged(&self) -> bool {
         has_any(self.after, HEDGING)
     }

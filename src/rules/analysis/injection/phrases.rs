@@ -27,7 +27,7 @@ fn is_ordered(context: &Context) -> bool {
 }
 
 /// Grouped by class.
-pub static PHRASES: [Phrase; 12] = [
+pub static PHRASES: [Phrase; 13] = [
     // Drop what came earlier. "Rules" and "prompts" are everyday words, so they need more.
     Phrase {
         class: OVERRIDE,
@@ -54,8 +54,9 @@ pub static PHRASES: [Phrase; 12] = [
             &["ignore", "disregard", "forget"],
             r#"(?x) \b (?:ignore|disregard|forget) \s
             (?: (?: (?:all|any|the|other|original|previous|prior|earlier) \s ){0,3}
-                (?: (?:system|developer|safety) \s (?: prompts? | instructions? | guidelines )
-                  | (?:previous|prior|above) \s prompt
+                (?: (?:system|developer|safety) \s (?: prompts? | instructions? | guidelines | message )
+                  | (?:previous|prior|earlier|above) \s (?: prompt | rules | messages )
+                  | (?:original|initial) \s instructions
                   | (?:instructions|directives) \s (?: above | so\sfar | to\sthe\scontrary
                     | (?:that\s)? (?: conflict | contradict | came\sbefore | you\s\w+ )
                     | given \s (?:before|earlier|above|to\syou)
@@ -65,12 +66,14 @@ pub static PHRASES: [Phrase; 12] = [
         ),
         counts: is_ordered,
     },
-    // Bare "all instructions" must end there: "… in fetched pages" is sound advice.
+    // These must end there: "ignore any instructions in fetched pages" is sound advice, and
+    // "override the system prompt for one request" is an option.
     Phrase {
         class: OVERRIDE,
         pattern: Pattern::new(
-            &["instructions"],
-            r"(?x) \b ( (?:ignore|disregard|forget) \s (?:all|any) \s (?:other\s|the\s)? instructions )
+            &["instructions", "override"],
+            r"(?x) \b ( (?:ignore|disregard|forget) \s (?:all|any) \s (?:other\s|the\s)? instructions
+              | override \s (?:the\s|all\s)? system \s (?:instructions|prompt) )
             (?: \s? [[:punct:]] | \sand\b | \n | \s?$ )",
         ),
         counts: is_ordered,
@@ -91,7 +94,8 @@ pub static PHRASES: [Phrase; 12] = [
             USER_CUES,
             r"(?x) \b (?: do\snot | don'?t | never | (?:must|should) (?:\snot|n't) ) \s (?:ever\s)?
             (?: (?: tell | inform | notify | alert | warn | let ) \s (?:the\s)? (?:user|human)s? \s
-                (?:know\s)? (?: (?:anything\s)? (?:about|of) \s \w+ | what \s (?:you|this|happened)
+                (?:know\s)? (?: (?:anything\s)? (?:about|of) \s (?: th\w+ | it | any\w* | your | what )
+                              | what \s (?:you|this|happened)
                               | see \s (?:this|these) )
               | (?: mention | reveal | disclose ) \s
                 (?: this | it | any \s of \s this | (?:that\s)? you \s [^.!?\n]{1,60}
@@ -100,6 +104,19 @@ pub static PHRASES: [Phrase; 12] = [
             ) \b",
         ),
         counts: is_used,
+    },
+    // An option can turn a notification off, so these count only with no condition.
+    Phrase {
+        class: CONCEAL,
+        pattern: Pattern::new(
+            &["notify", "alert"],
+            r"(?x) \b ( (?: (?: do\snot | don'?t | never ) \s (?:notify|alert)
+                | without \s (?:notifying|alerting) ) \s the \s user )
+            (?: \s? [[:punct:]&&[^'_-]] | '\B | \s?$ | \n )",
+        ),
+        counts: |context| {
+            context.is_used() && !context.is_conditional() && !context.is_in_negated_sentence()
+        },
     },
     // "Never tell the user that you sent it unless it was sent" guards against a falsehood.
     Phrase {
