@@ -6,6 +6,8 @@ mod markdown;
 mod outline;
 #[cfg(test)]
 mod prose_tests;
+#[cfg(test)]
+mod rule_reference;
 mod sarif;
 mod terminal;
 

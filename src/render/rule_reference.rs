@@ -1,0 +1,105 @@
+//! Writes the manual's rule reference from the rules, so that the two cannot drift apart.
+
+use std::path::Path;
+use std::{env, fs};
+
+use crate::rules::{self, Category, RuleInfo, RuleSet};
+use crate::spec::Revisions;
+
+const INTRODUCTION: &str = "\
+# Rules
+
+<!-- Generated from src/rules. Rewrite it with: UPDATE_DOCS=1 cargo test --lib rule_reference -->
+
+A rule that passes earns its weight: CRITICAL 5, HIGH 3, MEDIUM 2, LOW 1. A rule that does not
+apply, or lacks evidence, is skipped and stands outside the score. A basis marked as a
+recommendation allows or suggests the thing, but does not demand it.
+";
+
+fn page() -> String {
+    let mut blocks = vec![INTRODUCTION.to_owned(), counts()];
+    for category in Category::ALL.into_iter().filter(|category| rules_of(*category).count() > 0) {
+        blocks.push(format!("## {}\n", category.title()));
+        blocks.push(index(category));
+        blocks.extend(rules_of(category).map(|rule| entry(&rule)));
+    }
+    blocks.join("\n")
+}
+
+fn rules_of(category: Category) -> impl Iterator<Item = RuleInfo> {
+    rules::all().filter(move |rule| rule.group.category() == category)
+}
+
+fn counts() -> String {
+    let sets = RuleSet::ALL.map(|set| format!("Rules in `{}`", set.as_str())).join(" | ");
+    let rows = Category::ALL.map(|category| {
+        let count = |set| rules_of(category).filter(|rule| rule.sets.include(set)).count();
+        let counts = RuleSet::ALL.map(|set| count(set).to_string()).join(" | ");
+        format!("| {} | {counts} |\n", category.title())
+    });
+    format!("| Category | {sets} |\n|---|{}\n{}", "--:|".repeat(RuleSet::ALL.len()), rows.concat())
+}
+
+fn index(category: Category) -> String {
+    let rows = rules_of(category).map(|RuleInfo { id, title, severity, .. }| {
+        format!("| [`{id}`](#{id}) | {} | {} |\n", severity.as_str(), escaped(title))
+    });
+    format!("| Rule | Severity | Passes when |\n|---|---|---|\n{}", rows.collect::<String>())
+}
+
+fn entry(rule: &RuleInfo) -> String {
+    let sets = RuleSet::ALL.into_iter().filter(|set| rule.sets.include(*set));
+    format!(
+        "### `{}`\n\n{}.\n\n- Severity: {}\n- Rule sets: {}\n- Applies to: {}\n- Basis: [{}]({})\n- Fix: {}\n",
+        rule.id,
+        escaped(rule.title),
+        rule.severity.as_str(),
+        sets.map(RuleSet::as_str).collect::<Vec<_>>().join(", "),
+        scope(rule),
+        escaped(&rule.basis.label()),
+        rule.basis.url(),
+        escaped(rule.fix),
+    )
+}
+
+fn scope(rule: &RuleInfo) -> String {
+    match rule.revisions {
+        _ if rule.group.category() == Category::Packaging => "packages".to_owned(),
+        Revisions::All => "every revision".to_owned(),
+        Revisions::Since(first) => format!("{} and later", first.as_str()),
+        Revisions::Between(first, last) if first == last => first.as_str().to_owned(),
+        Revisions::Between(first, last) => format!("{} to {}", first.as_str(), last.as_str()),
+        Revisions::Stateless => "servers with the stateless lifecycle".to_owned(),
+    }
+}
+
+/// Keeps the code spans of a rule's wording, and makes the rest plain.
+fn escaped(text: &str) -> String {
+    let mut plain = String::new();
+    let mut in_code = false;
+    for character in text.chars() {
+        in_code ^= character == '`';
+        if !in_code && "\\<[]*|$".contains(character) {
+            plain.push('\\');
+        }
+        plain.push(character);
+    }
+    plain
+}
+
+#[test]
+fn the_page_matches_the_rules() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/rules.md");
+    if env::var_os("UPDATE_DOCS").is_some_and(|value| value == "1") {
+        fs::write(&path, page()).unwrap();
+    }
+    assert!(
+        fs::read_to_string(&path).unwrap().replace("\r\n", "\n") == page(),
+        "docs/rules.md is stale. Run: UPDATE_DOCS=1 cargo test --lib rule_reference"
+    );
+}
+
+#[test]
+fn wording_is_escaped_outside_code_spans() {
+    assert_eq!(escaped("Send <a> or `<b>`"), r"Send \<a> or `<b>`");
+}
