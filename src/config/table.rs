@@ -129,6 +129,11 @@ impl<'a> Entry<'a> {
         Ok(if path == "-" { path.into() } else { self.folder.join(path) })
     }
 
+    pub fn names(&self) -> Read<Vec<String>> {
+        let items = self.items().ok_or_else(|| self.problem("expected an array of names"))?;
+        items.map(|item| item.parse(values::not_blank)).collect()
+    }
+
     /// An array of words, or one string with shell-style quoting.
     pub fn command(&self) -> Read<Vec<OsString>> {
         let Some(items) = self.items() else { return self.parse(values::command) };

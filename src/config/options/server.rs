@@ -24,6 +24,9 @@ pub struct ServerOptions {
     /// Give the server process a variable; a bare NAME passes on ours (repeatable)
     #[arg(long, value_name = "NAME[=VALUE]", value_parser = NamedValue::variable)]
     pub env: Vec<NamedValue>,
+    /// Variables of ours that the server process gets too, if they are set.
+    #[arg(skip)]
+    pub pass_env: Vec<String>,
     /// Send a header to the server (repeatable)
     #[arg(long = "header", value_name = "'NAME: VALUE'", value_parser = NamedValue::header)]
     pub headers: Vec<NamedValue>,
@@ -82,6 +85,7 @@ impl ServerOptions {
             stdio_folder,
             start: self.start.or(lower.start),
             env: [lower.env, self.env].concat(),
+            pass_env: [lower.pass_env, self.pass_env].concat(),
             headers: self.headers.iter().cloned().chain(inherited).collect(),
             token: token.or(lower.token),
             user: self.user.or(lower.user),
@@ -105,6 +109,7 @@ impl ServerOptions {
             stdio: command.map(|command| command.words),
             start,
             env: table.read("env", NamedValue::read_all)?.unwrap_or_default(),
+            pass_env: table.read("pass_env", Entry::names)?.unwrap_or_default(),
             headers: table.read("headers", NamedValue::read_all)?.unwrap_or_default(),
             token: table.read("token", Source::read)?,
             user: None,

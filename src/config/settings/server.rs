@@ -42,14 +42,18 @@ impl ServerSettings {
     ) -> Result<Option<Self>, Error> {
         // Hidden whether or not it is used, since a server may know it from elsewhere.
         redactor.hide(&variables.get(TOKEN_VARIABLE).unwrap_or_default().to_string_lossy());
-        let environment = environment(&options.env, variables, redactor)?;
+        let environment = [
+            passed_on(&options.pass_env, variables, redactor),
+            environment(&options.env, variables, redactor)?,
+        ]
+        .concat();
         let endpoint = Endpoint::new(&options)?;
         let command = endpoint.as_ref().and_then(Endpoint::command);
         if options.start.is_some() && !matches!(endpoint, Some(Endpoint::Http { .. })) {
             let next_step = "Give the URL that it listens on, or use --stdio for a stdio server.";
             return Err(Error::usage("--start needs a URL as the target", next_step));
         }
-        if !environment.is_empty() && command.is_none() {
+        if !options.env.is_empty() && command.is_none() {
             let next_step = "Give the server's command with --stdio or --start.";
             return Err(Error::usage("--env needs a command to apply to", next_step));
         }
@@ -145,6 +149,19 @@ fn value_of(source: &Source, label: &str, variables: &Variables) -> Result<OsStr
             Error::usage(cause, "Set the variable, or remove the option.")
         }),
     }
+}
+
+fn passed_on(
+    names: &[String],
+    variables: &Variables,
+    redactor: &Redactor,
+) -> Vec<(OsString, OsString)> {
+    let resolve = |name: &String| {
+        let value = variables.get(name)?;
+        credentials::hide_variable(name, &value.to_string_lossy(), redactor);
+        Some((name.into(), value.into()))
+    };
+    names.iter().filter_map(resolve).collect()
 }
 
 fn environment(
