@@ -12,7 +12,7 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService, stdio};
 use tokio::net::TcpListener;
 
-use server::{Era, Weather};
+use server::Weather;
 
 /// Serves weather arithmetic over MCP
 #[derive(Parser)]
@@ -20,17 +20,18 @@ struct Options {
     /// Serve Streamable HTTP at this address, such as 127.0.0.1:8000, instead of stdio
     #[arg(long, value_name = "ADDRESS")]
     http: Option<SocketAddr>,
-    /// Which lifecycles to speak
-    #[arg(long, value_enum, default_value_t = Era::Dual)]
-    era: Era,
+    /// Refuse the `initialize` handshake, and speak only the stateless lifecycle
+    #[arg(long)]
+    modern_only: bool,
 }
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
-    let Options { http, era } = Options::parse();
+    let Options { http, modern_only } = Options::parse();
+    let weather = Weather { modern_only };
     match http {
-        Some(address) => serve_http(Weather { era }, address).await?,
-        None => drop(Weather { era }.serve(stdio()).await?.waiting().await?),
+        Some(address) => serve_http(weather, address).await?,
+        None => drop(weather.serve(stdio()).await?.waiting().await?),
     }
     Ok(())
 }
@@ -39,8 +40,8 @@ async fn serve_http(weather: Weather, address: SocketAddr) -> std::io::Result<()
     // The SDK lets any web page call the server unless it is told to check `Origin`.
     let config = StreamableHttpServerConfig::default()
         .enforce_origin_validation()
-        .with_legacy_session_mode(weather.era != Era::Modern)
-        .with_stateless_protocol_metadata_required(weather.era == Era::Modern);
+        .with_legacy_session_mode(!weather.modern_only)
+        .with_stateless_protocol_metadata_required(weather.modern_only);
     let sessions = Arc::new(LocalSessionManager::default());
     let service = StreamableHttpService::new(move || Ok(weather), sessions, config);
     let listener = TcpListener::bind(address).await?;

@@ -8,19 +8,9 @@ use rmcp::schemars::{self, JsonSchema};
 use rmcp::{Json, ServerHandler, tool, tool_handler, tool_router};
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Era {
-    /// The `initialize` handshake only
-    Legacy,
-    /// Stateless requests only
-    Modern,
-    /// Both
-    Dual,
-}
-
 #[derive(Clone, Copy)]
 pub struct Weather {
-    pub era: Era,
+    pub modern_only: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -89,10 +79,10 @@ impl ServerHandler for Weather {
     }
 
     fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
-        match self.era {
-            Era::Legacy => ProtocolVersion::known_up_to(&ProtocolVersion::V_2025_11_25).into(),
-            Era::Modern => vec![ProtocolVersion::V_2026_07_28].into(),
-            Era::Dual => ProtocolVersion::KNOWN_VERSIONS.into(),
+        if self.modern_only {
+            vec![ProtocolVersion::V_2026_07_28].into()
+        } else {
+            ProtocolVersion::KNOWN_VERSIONS.into()
         }
     }
 }
