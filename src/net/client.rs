@@ -9,7 +9,8 @@ use reqwest::header::{ACCEPT, ACCEPT_ENCODING, HeaderMap, HeaderValue};
 use reqwest::{ClientBuilder, Method, Response};
 use url::Url;
 
-use super::{Redirects, address, head_of, read_body};
+use super::{Redirects, head_of, read_body};
+use crate::address;
 use crate::evidence::{Failure, FailureKind, Observation, Reply};
 use crate::spec::JSON_TYPE;
 

@@ -1,6 +1,5 @@
 //! The one HTTP client: TLS, proxies, redirects, caps, and which address may get which request.
 
-pub mod address;
 mod body;
 mod client;
 pub mod json;

@@ -7,8 +7,8 @@ use serde_json::Value;
 use url::Url;
 
 use super::{Group, Rule, Sets, Severity, Verdict};
+use crate::address::is_loopback;
 use crate::evidence::{Evidence, FailureKind, Fetch, Probe, Reply, Skip};
-use crate::net::address::is_loopback;
 use crate::spec::{Basis, Revision, Revisions};
 use crate::text::url_secrets::{masked, without_userinfo};
 

@@ -5,8 +5,8 @@ mod tests;
 
 use super::analysis::leaks::leaks_in;
 use super::{Group, Rule, Sets, Severity, Verdict};
+use crate::address::is_loopback;
 use crate::evidence::{Body, Evidence, Probe, Reply, Skip};
-use crate::net::address::is_loopback;
 use crate::spec::{Basis, Revision, Revisions, codes};
 use crate::text::url_secrets;
 

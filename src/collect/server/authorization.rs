@@ -7,8 +7,9 @@ use serde_json::Value;
 use url::{Host, Url};
 
 use super::listing::without_items;
+use crate::address;
 use crate::evidence::{Authorization, Failure, FailureKind, Fetch, Observation};
-use crate::net::{Client, Redirects, Request, address, within};
+use crate::net::{Client, Redirects, Request, within};
 use crate::text::url_secrets::without_userinfo;
 use crate::transport::{Call, Endpoint, Limits};
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::unreachable::Obstacle;
+use crate::address::is_loopback;
 use crate::console::Console;
-use crate::net::address::is_loopback;
 use crate::text::url_secrets::masked;
 use crate::transport::{Call, Endpoint, Launch, Limits, Process};
 

@@ -67,8 +67,15 @@ impl Survey<'_> {
         calls.extend((self.more_probes)(&request));
 
         let lister = Lister::new(self.connection, self.limits);
-        let others: Vec<_> =
-            declared.iter().copied().filter(|kind| Some(*kind) != probed).collect();
+        // Tools that are served without being declared are a fault too.
+        let is_wanted = |kind: &ListKind| {
+            declared.contains(kind) || (*kind == ListKind::Tools && !self.has_session)
+        };
+        let others: Vec<_> = ListKind::ALL
+            .into_iter()
+            .filter(is_wanted)
+            .filter(|kind| Some(*kind) != probed)
+            .collect();
         let cursor_lists = if self.has_session { &[][..] } else { &declared };
         let lists = join3(
             self.first_request(request, probed, !self.has_session && !declared.is_empty()),
@@ -79,10 +86,8 @@ impl Survey<'_> {
             join(lists, send_all(self.connection, calls, self.limits)).await;
 
         probes.insert(Probe::StatelessRequest, first);
-        // Tools are asked for blindly when discover says nothing. Their absence is then no fault.
-        let is_owed =
-            |(kind, listing): &(_, Listing)| declared.contains(kind) || !listing.pages.is_empty();
-        listings.extend(walked.filter(is_owed));
+        listings.extend(walked);
+        listings.retain(|kind, listing| declared.contains(kind) || !listing.pages.is_empty());
         Stateless { conversation: Conversation { listings, invalid_cursors, ..greeted }, probes }
     }
 
