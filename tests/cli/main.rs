@@ -1,9 +1,12 @@
 //! End-to-end tests of the binary. They share one test executable, so that it links once.
 
 mod action;
+mod config;
 mod example;
 mod http;
+mod outputs;
 mod package;
 mod processes;
 mod sdk;
 mod support;
+mod usage;
