@@ -73,9 +73,10 @@ fn is_proven_empty(evidence: &Evidence, kind: ListKind) -> bool {
     let may_serve = stateless.capabilities().is_none()
         || stateless.declares(kind)
         || (kind == ListKind::Tools && !lacks_tools_method(stateless));
+    // As in the Python mcpscore, the stateless lifecycle never proves templates absent.
+    let is_proof = kind != ListKind::ResourceTemplates && shows_empty(stateless, Listing::is_whole);
     (!session.declares(kind) || shows_empty(session, Listing::is_complete))
-        && (!(evidence.has_modern_support() && may_serve)
-            || shows_empty(stateless, Listing::is_whole))
+        && (!(evidence.has_modern_support() && may_serve) || is_proof)
 }
 
 fn lacks_tools_method(source: &Conversation) -> bool {

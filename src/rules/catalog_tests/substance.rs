@@ -121,6 +121,9 @@ fn only_a_server_proven_empty_offers_nothing() {
     for unproven in [
         Evidence::modern(),
         Evidence::partial(),
+        ListKind::ALL
+            .into_iter()
+            .fold(Evidence::modern(), |all, kind| all.with_items(kind, json!([]))),
         Evidence::legacy().with_broken_listing(Prompts, &[]),
         Evidence::legacy().with_greeting("capabilities", skills),
     ] {
