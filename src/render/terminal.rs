@@ -47,8 +47,14 @@ fn heading(report: &Report) -> Vec<String> {
     let identity = identity.flatten().map(name).collect::<Vec<_>>().join(" ");
     let identity = (!identity.is_empty()).then(|| format!("server {identity}"));
     let revision = report.spec.negotiated_version.as_ref().map(|v| format!("MCP {}", name(v)));
-    let facts: Vec<String> =
-        identity.into_iter().chain(revision).chain(outline::circumstances(report)).collect();
+    let release =
+        report.parts().find_map(|part| part.package.as_ref()?.text_at("/resolved_version"));
+    let release = release.map(|version| format!("package {}", name(&version)));
+    let facts: Vec<String> = [identity, revision, release]
+        .into_iter()
+        .flatten()
+        .chain(outline::circumstances(report))
+        .collect();
     lines.extend((!facts.is_empty()).then(|| paint(DIM, facts.join(" · "))));
     lines
 }

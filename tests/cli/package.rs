@@ -96,6 +96,12 @@ fn each_outcome_has_its_score() {
 }
 
 #[test]
+fn the_terminal_report_says_which_version_a_tag_led_to() {
+    let outcome = audit(&Loopback::serve(answer), "npm:weather@latest", &[]).exits(0);
+    assert!((outcome.stdout + &outcome.stderr).contains("package 2.0.0"));
+}
+
+#[test]
 fn a_pypi_release_dates_from_its_first_file() {
     let report = audit(&Loopback::serve(answer), "pypi:weather", &["--json"]).exits(0).json();
     assert_eq!(report["package"]["published_at"], "2026-02-01T00:00:00Z");
