@@ -1,6 +1,6 @@
 //! Collects evidence and has it judged.
 
-use super::plan;
+use super::{plan, verbose};
 use crate::collect::{self, PackageError, PackagePlan, Unreachable};
 use crate::config::Settings;
 use crate::config::settings::{ServerSettings, Subject};
@@ -35,6 +35,7 @@ async fn of_server(
         Error::new(Exit::Unreachable, cause, next_step)
             .with_excerpt(server_output.iter().map(Untrusted::unescaped))
     })?;
+    verbose::log(&evidence, console);
     let report = Report::of_server(&evidence, &settings.policy, console.redactor());
     Ok(stamped(Report { target: server.shown.clone(), ..report }, settings, console))
 }

@@ -5,6 +5,7 @@ mod outcome;
 mod plan;
 mod signals;
 mod stored;
+mod verbose;
 
 pub use outcome::Outcome;
 pub use signals::until_signalled;

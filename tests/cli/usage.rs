@@ -76,6 +76,7 @@ fn no_output_shows_a_credential_that_the_server_echoes() {
     let project = Project::new().with_variable("MCPSCORE_TOKEN", "sesame-2");
     let outcome = project.run(&[&url, "--json", "-v", "--header", "X-Tenant: sesame-3"]).exits(0);
 
+    assert!(outcome.stderr.contains("debug: initialize: HTTP 200"), "{outcome:?}");
     assert!(!format!("{outcome:?}").contains("sesame"), "{outcome:?}");
     assert_eq!(outcome.json()["target"], format!("{}?api_key=[redacted]", server.url()));
     let requests = server.requests();

@@ -19,7 +19,7 @@ pub struct OutputOptions {
     /// Write SARIF for code scanning
     #[arg(long, value_name = "FILE")]
     pub sarif: Option<PathBuf>,
-    /// Log each request on stderr
+    /// Log how each handshake, listing and probe was answered
     #[arg(short, long)]
     pub verbose: bool,
 }

@@ -1,0 +1,31 @@
+//! What `--verbose` says of a server: how each question was answered.
+
+use crate::console::Console;
+use crate::evidence::{Evidence, Observation};
+
+pub(super) fn log(evidence: &Evidence, console: &Console) {
+    let lifecycles = [("initialize", &evidence.session), ("server/discover", &evidence.stateless)];
+    for (method, conversation) in lifecycles {
+        if let Some(greeting) = &conversation.greeting {
+            console.debug(|| format!("{method}: {}", outcome(greeting)));
+        }
+        for (kind, listing) in &conversation.listings {
+            let (kind, pages) = (kind.as_str(), listing.pages.len());
+            console.debug(|| format!("{kind}: {pages} page(s); {}", listing.end.describe()));
+        }
+    }
+    for (probe, observation) in &evidence.probes {
+        console.debug(|| format!("probe {probe:?}: {}", outcome(observation)));
+    }
+}
+
+fn outcome(observation: &Observation) -> String {
+    match observation {
+        Ok(reply) => {
+            let status = reply.status.map_or("answered".into(), |status| format!("HTTP {status}"));
+            let error = reply.error_code().map(|code| format!(", error {code}"));
+            status + &error.unwrap_or_default()
+        }
+        Err(failure) => format!("no answer: {}", failure.detail),
+    }
+}
