@@ -29,7 +29,7 @@ fn dispatch(arguments: Vec<OsString>, console: &Console) -> Result<Exit, Error> 
     app::until_signalled(async {
         match cli.command {
             None => audit(cli.options, console).await,
-            Some(Command::Diff(arguments)) => diff(arguments, console),
+            Some(Command::Diff(arguments)) => diff(*arguments, console),
             Some(Command::Action) => Ok(github::run(super::parse_options, console).await),
         }
     })

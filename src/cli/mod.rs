@@ -46,7 +46,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Compare two saved reports, offline
-    Diff(DiffArguments),
+    Diff(Box<DiffArguments>),
     /// Run as the GitHub Action, with inputs from the environment
     Action,
 }
