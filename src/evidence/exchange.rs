@@ -117,10 +117,6 @@ impl Reply {
         matches!(self.status, Some(401 | 403))
     }
 
-    pub fn is_redirect(&self) -> bool {
-        matches!(self.status, Some(301..=303 | 307 | 308))
-    }
-
     /// Something in front of the handler turned the request away for now.
     pub fn is_throttled(&self) -> bool {
         matches!(self.status, Some(408 | 429 | 503))

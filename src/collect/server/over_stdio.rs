@@ -122,7 +122,9 @@ impl Audit<'_> {
                     self.serves_discover.send_replace(Some(true));
                 }
             });
-            self.waking(&channel, running).await
+            // A legacy server may never answer, so the first process shows how long a start takes.
+            let start = async { known(&self.handshake).await.took * 2 };
+            waking(&channel, start, running).await
         };
         let ran = self.run(survey).await;
         self.serves_discover.send_modify(|serves| *serves = serves.or(Some(false)));
@@ -135,23 +137,10 @@ impl Audit<'_> {
         }
         let ask = |channel: Channel| async move {
             let connection = Connection::stateless(Link::Channel(channel.clone()));
-            self.waking(&channel, second_opinion(&connection, self.limits)).await
+            let start = async { self.limits.startup() };
+            waking(&channel, start, second_opinion(&connection, self.limits)).await
         };
         Ok(self.run(ask).await?.outcome)
-    }
-
-    /// A legacy server may never answer a probe, so the first process shows how long a start takes.
-    async fn waking<T>(&self, channel: &Channel, work: impl Future<Output = T>) -> T {
-        let launched = Instant::now();
-        let wake = async {
-            tokio::time::sleep_until(launched + known(&self.handshake).await.took).await;
-            channel.assume_awake();
-            std::future::pending().await
-        };
-        tokio::select! {
-            outcome = work => outcome,
-            never = wake => never,
-        }
     }
 
     async fn run<F: Future>(
@@ -179,6 +168,25 @@ impl Audit<'_> {
         let (died_unanswered, stray_line) =
             (server.channel.closed_unanswered(), server.stray_line());
         Ok((Ran { outcome, stray_line, ending: server.end().await }, died_unanswered))
+    }
+}
+
+/// Starts the clocks of `work` at the first answer, or once the process has had time to `start`.
+async fn waking<T>(
+    channel: &Channel,
+    start: impl Future<Output = Duration>,
+    work: impl Future<Output = T>,
+) -> T {
+    let launched = Instant::now();
+    let wake = async {
+        let start = start.await;
+        tokio::time::sleep(start.saturating_sub(launched.elapsed())).await;
+        channel.assume_awake();
+        std::future::pending().await
+    };
+    tokio::select! {
+        outcome = work => outcome,
+        never = wake => never,
     }
 }
 
