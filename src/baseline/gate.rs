@@ -164,7 +164,7 @@ impl<'r> Decision<'r> {
         let (path, next) = (path.unescaped(), "Write one with --write-baseline and commit it.");
         if *first_run {
             self.note(&format!(
-                "First run: there is no baseline at {path} yet, so nothing was compared. {next}"
+                "First run: there is no baseline at {path} yet, so nothing was compared. Commit the file that --write-baseline writes."
             ));
         } else if is_needed {
             self.fail(&format!(

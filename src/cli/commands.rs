@@ -49,7 +49,8 @@ fn diff(arguments: DiffArguments, console: &Console) -> Result<Exit, Error> {
     let config = config.load()?;
     let gate = gate.over(config.as_ref().map(|file| file.options.gate.clone()).unwrap_or_default());
     let outputs = Outputs::new(&output, None)?;
-    outputs.spare(config.as_ref().map(|file| file.path.as_path()), Some(&old))?;
-    outputs.spare(None, Some(&new))?;
+    let mut inputs = vec![old.as_path(), new.as_path()];
+    inputs.extend(config.as_ref().map(|file| file.path.as_path()));
+    outputs.spare(&inputs, None)?;
     Ok(app::diff(&old, &new, &gate.into())?.publish(&outputs, console))
 }

@@ -31,8 +31,8 @@ const PYTHON_OPTIONS: [&str; 19] = [
 const GATE_OPTIONS: [&str; 6] =
     ["fail-under", "fail-under-readiness", "fail-under-package", "fail-on", "max-drop", "sarif"];
 /// A server may well have options of these names.
-const DOUBTFUL_OPTIONS: [&str; 6] =
-    ["json", "report", "markdown", "baseline", "write-baseline", "ruleset"];
+const DOUBTFUL_OPTIONS: [&str; 8] =
+    ["config", "package", "json", "report", "markdown", "baseline", "write-baseline", "ruleset"];
 
 /// Completes prefixes of long options, and leaves everything after `--stdio` as it is.
 pub(super) fn spelled_out(
@@ -97,7 +97,9 @@ fn check_server_words(words: &[OsString], given: &[&str], console: &Console) -> 
     let names = words.iter().filter_map(long_option).map(|(name, _)| name);
     for name in names.filter(|name| !given.contains(name)) {
         let cause = format!("--{name} comes after --stdio, so it goes to the server");
-        if GATE_OPTIONS.contains(&name) {
+        let is_prefix_of_gate =
+            name.starts_with("fail-u") && GATE_OPTIONS.iter().any(|gate| gate.starts_with(name));
+        if GATE_OPTIONS.contains(&name) || is_prefix_of_gate {
             let next_step = "Move it before --stdio. If it is the server's own option, \
                              give the command under [server] in mcpscore.toml.";
             return Err(Error::usage(format!("{cause} and no gate applies"), next_step));

@@ -10,6 +10,13 @@ use toml::de::{DeTable, DeValue};
 use super::problem::Problem;
 use super::values::{self, Parsed};
 
+/// The keys that are not named after their flag.
+const KEYS_OF_FLAGS: [(&str, &str); 3] = [
+    ("fail-under", "min_score"),
+    ("fail-under-readiness", "min_readiness"),
+    ("fail-under-package", "min_package"),
+];
+
 pub type Read<T> = Result<T, Problem>;
 
 /// A key with its value.
@@ -70,7 +77,11 @@ impl<'a> Table<'a> {
         else {
             return Ok(value);
         };
-        let next_step = match values::closest(stray.key, self.known_keys.iter().copied()) {
+        let of_flag = KEYS_OF_FLAGS.iter().find(|(flag, key)| {
+            stray.key.replace('_', "-") == *flag && self.known_keys.contains(key)
+        });
+        let closest = || values::closest(stray.key, self.known_keys.iter().copied());
+        let next_step = match of_flag.map(|(_, key)| *key).or_else(closest) {
             Some(key) => format!("Did you mean `{key}`?"),
             None => format!("The keys that belong here are {}.", self.known_keys.join(", ")),
         };

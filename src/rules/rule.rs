@@ -163,6 +163,10 @@ pub enum Category {
 }
 
 impl Category {
+    #[cfg(test)]
+    pub const ALL: [Self; 5] =
+        [Self::Protocol, Self::Primitives, Self::Security, Self::Readiness, Self::Packaging];
+
     pub fn title(self) -> &'static str {
         match self {
             Self::Protocol => "Protocol",

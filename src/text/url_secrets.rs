@@ -11,10 +11,13 @@ const SECRET_PREFIXES: [&str; 7] = ["rdme_", "sk_", "rk_", "ghp_", "github_pat_"
 /// Whether a decoded query parameter carries a credential.
 pub fn is_credential(name: &str, value: &str) -> bool {
     let name = snake_case(name);
-    let doubtful = DOUBTFUL_NAMES.contains(&name.as_str()) || name.ends_with("_key");
     CREDENTIAL_NAMES.contains(&name.as_str())
         || CREDENTIAL_ENDINGS.iter().any(|ending| name.ends_with(ending))
-        || (doubtful && looks_secret(value))
+        || (is_doubtful(&name) && looks_secret(value))
+}
+
+fn is_doubtful(snake_name: &str) -> bool {
+    DOUBTFUL_NAMES.contains(&snake_name) || snake_name.ends_with("_key")
 }
 
 /// Whether a value has the look of a generated key.
@@ -60,9 +63,12 @@ pub fn without_userinfo(url: &Url) -> Url {
     bare
 }
 
-/// An OAuth `code` is no standing credential, but is as bad to print.
+/// Wider than [`is_credential`]: a rule must not cry wolf, but masking too much harms no one.
 fn is_hidden(name: &str, value: &str) -> bool {
-    is_credential(name, value) || name.eq_ignore_ascii_case("code")
+    let is_short_word = value.len() < 8 && value.chars().all(|c| c.is_ascii_alphabetic());
+    is_credential(name, value)
+        || name.eq_ignore_ascii_case("code")
+        || (is_doubtful(&snake_case(name)) && !is_short_word)
 }
 
 fn snake_case(name: &str) -> String {
@@ -100,5 +106,7 @@ mod tests {
         let url = Url::parse("https://me:p%40ss@example.com/mcp?a=b%20c&api_key=k1").unwrap();
         assert_eq!(masked(&url), "https://example.com/mcp?a=b%20c&api_key=[redacted]");
         assert_eq!(secrets_in(&url), ["k1", "p@ss"]);
+        let short_key = Url::parse("https://example.com/?key=q12345&sort_key=name").unwrap();
+        assert_eq!(secrets_in(&short_key), ["q12345"]);
     }
 }

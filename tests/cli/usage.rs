@@ -111,8 +111,26 @@ fn everything_after_stdio_is_the_servers() {
 
 #[test]
 fn a_gate_after_stdio_is_refused() {
-    let outcome = Project::new().run(&["--stdio", "server", "--fail-under", "90"]);
-    outcome.exits(1).complains("no gate applies");
+    for flag in ["--fail-under", "--fail-u"] {
+        Project::new()
+            .run(&["--stdio", "server", flag, "90"])
+            .exits(1)
+            .complains("no gate applies");
+    }
+}
+
+#[test]
+fn no_output_replaces_a_file_that_the_run_reads() {
+    let project = Project::new().with_file("server.py", "kept").with_file("old.json", "kept");
+    for arguments in [
+        &["server.py", "--report", "server.py"][..],
+        &["--sarif", "server.py", "--stdio", "python", "server.py"],
+        &["server.py", "--baseline", "old.json", "--report", "old.json"],
+        &["diff", "old.json", "new.json", "--report", "old.json"],
+    ] {
+        project.run(arguments).exits(1).complains("would overwrite");
+    }
+    assert_eq!(project.read("server.py") + &project.read("old.json"), "keptkept");
 }
 
 #[cfg(unix)]

@@ -4,6 +4,10 @@ use std::convert::Infallible;
 
 use crate::config::table::{Entry, Read};
 use crate::config::values;
+use crate::text::url_secrets;
+
+/// Many servers start with any key, such as `API_KEY = "placeholder"`.
+const LONGEST_STAND_IN: usize = 15;
 
 /// Checked only when settings are made, because clap's own errors would print the value.
 #[derive(Clone)]
@@ -57,7 +61,8 @@ impl Source {
             return name.map(Self::Variable).ok_or_else(|| entry.problem(BY_VARIABLE));
         }
         let value = entry.text()?;
-        let is_credential = ["authorization", "token"].contains(&&*entry.key.to_lowercase());
+        let is_credential = ["authorization", "token"].contains(&&*entry.key.to_lowercase())
+            || (value.len() > LONGEST_STAND_IN && url_secrets::is_credential(entry.key, &value));
         if is_credential && !value.is_empty() {
             return Err(entry.problem(&format!("a config holds no credential; {BY_VARIABLE}")));
         }

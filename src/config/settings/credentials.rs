@@ -3,8 +3,10 @@
 //! Masking a plain word would also mask it in the server's catalog, so not every value is.
 
 use std::ffi::OsString;
+use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
+use regex::Regex;
 use url::Url;
 
 use crate::text::{Redactor, url_secrets};
@@ -83,6 +85,23 @@ fn hide_named(name: &str, value: &str, redactor: &Redactor) {
     if let Ok(url) = Url::parse(value) {
         hide_url(&url, redactor);
     }
+    hide_nested(value, redactor);
+}
+
+/// Finds the members of a JSON argument or a connection string.
+fn hide_nested(text: &str, redactor: &Redactor) {
+    static MEMBER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?-u:([\w-]+))["']?[ ]*[:=][ ]*(?:"([^"]*)"|'([^']*)'|([^ ;,&"'{}\[]+))"#)
+            .expect("a valid pattern")
+    });
+    if !text.contains(['{', ';', ',', ' ']) {
+        return;
+    }
+    for (_, [name, value]) in MEMBER.captures_iter(text).map(|member| member.extract()) {
+        if is_secret(name, value) {
+            redactor.hide(value);
+        }
+    }
 }
 
 fn is_secret(name: &str, value: &str) -> bool {
@@ -110,7 +129,13 @@ mod tests {
         let words = ["run", "--api-key", "sixth", "--token=seventh", "main.js", "--mode", "fast"];
         hide_in_command(&words.map(OsString::from), &redactor);
 
-        for secret in ["first", "second", "third", "fourth", "fifth", "sixth", "seventh"] {
+        let nested =
+            ["--config", r#"{"db": {"password": "eighth"}}"#, "Server=main.js;Password=ninth"];
+        hide_in_command(&nested.map(OsString::from), &redactor);
+
+        for secret in
+            ["eighth", "ninth", "first", "second", "third", "fourth", "fifth", "sixth", "seventh"]
+        {
             assert_eq!(redactor.text(secret).unescaped(), "[redacted]", "{secret}");
         }
         let plain = "acme true main.js fast";

@@ -67,7 +67,9 @@ impl Settings {
             (None, None) => return Err(nothing_to_audit()),
         };
         let outputs = Outputs::new(&options.output, options.baseline.write)?;
-        outputs.spare(config.map(|file| file.path.as_path()), options.baseline.path.as_deref())?;
+        let mut inputs = subject.server().map(|server| server.endpoint.files()).unwrap_or_default();
+        inputs.extend(config.map(|file| file.path.as_path()));
+        outputs.spare(&inputs, options.baseline.path.as_deref())?;
         Ok(Self {
             subject,
             limits,

@@ -57,12 +57,12 @@ impl Outputs {
         self.iter().any(|output| output.format == format && output.destination.replaces(path))
     }
 
-    /// Refuses to write over what the run reads. A baseline may give way to a newer report.
-    pub fn spare(&self, config: Option<&Path>, baseline: Option<&Path>) -> Result<(), Error> {
+    /// Refuses to write over what the run reads. Only `--write-baseline` replaces a baseline.
+    pub fn spare(&self, inputs: &[&Path], baseline: Option<&Path>) -> Result<(), Error> {
         for Output { format, destination, flag } in self.iter() {
-            let is_report = matches!(format, Format::Json | Format::Baseline);
-            let inputs = config.into_iter().chain(baseline.filter(|_| !is_report));
-            if let Some(input) = inputs.into_iter().find(|input| destination.replaces(input)) {
+            let baseline = baseline.filter(|_| *format != Format::Baseline);
+            let mut inputs = inputs.iter().copied().chain(baseline);
+            if let Some(input) = inputs.find(|input| destination.replaces(input)) {
                 let cause = format!("{flag} would overwrite {}, which is read", input.display());
                 return Err(Error::usage(cause, "Name another file."));
             }

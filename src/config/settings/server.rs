@@ -1,7 +1,7 @@
 //! The server's address or command, with the headers and variables that go to it.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use url::Url;
@@ -90,6 +90,15 @@ impl Endpoint {
             }
             (Some(target), None) => Self::Script(target.into()),
         }))
+    }
+
+    /// The existing files that the command line names, the server's source among them.
+    pub(super) fn files(&self) -> Vec<&Path> {
+        let words = self.command().into_iter().flat_map(|command| &command.words).map(Path::new);
+        match self {
+            Self::Script(path) => vec![path],
+            _ => words.filter(|path| path.is_file()).collect(),
+        }
     }
 
     fn command(&self) -> Option<&Command> {
