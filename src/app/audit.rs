@@ -28,7 +28,7 @@ async fn of_server(
     settings: &Settings,
     console: &Console,
 ) -> Result<Report, Error> {
-    let plan = plan::of_server(server, settings.limits)?;
+    let plan = plan::of_server(server, settings)?;
     let evidence = collect::server(&plan, console).await.map_err(|unreachable| {
         let Unreachable { cause, next_step, server_output } = unreachable;
         let cause = format!("cannot audit {}: {}", server.shown.unescaped(), cause.unescaped());

@@ -4,15 +4,16 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::collect::{ServerPlan, Target};
+use crate::config::Settings;
 use crate::config::options::Command;
 use crate::config::settings::{Endpoint, ServerSettings};
 use crate::error::{Error, Exit};
 use crate::files;
-use crate::transport::{Launch, Limits};
+use crate::transport::Launch;
 
 const VENV_PYTHON: &str = if cfg!(windows) { r"Scripts\python.exe" } else { "bin/python" };
 
-pub(super) fn of_server(server: &ServerSettings, limits: Limits) -> Result<ServerPlan, Error> {
+pub(super) fn of_server(server: &ServerSettings, settings: &Settings) -> Result<ServerPlan, Error> {
     let launch = |command: &Command| launch(command, server);
     let target = match &server.endpoint {
         Endpoint::Http { url, start } => {
@@ -21,7 +22,8 @@ pub(super) fn of_server(server: &ServerSettings, limits: Limits) -> Result<Serve
         Endpoint::Stdio(command) => Target::Stdio(launch(command)),
         Endpoint::Script(path) => Target::Stdio(launch(&script_command(path)?)),
     };
-    Ok(ServerPlan { target, headers: server.headers.clone(), limits })
+    let (limits, policy) = (settings.limits, settings.policy.clone());
+    Ok(ServerPlan { target, headers: server.headers.clone(), limits, policy })
 }
 
 fn launch(command: &Command, server: &ServerSettings) -> Launch {

@@ -3,6 +3,7 @@
 use reqwest::header::HeaderMap;
 use url::Url;
 
+use crate::rules::Policy;
 use crate::transport::{Launch, Limits};
 
 #[derive(Clone)]
@@ -11,6 +12,8 @@ pub struct ServerPlan {
     /// The user's headers. They go to the target's origin and nowhere else.
     pub headers: HeaderMap,
     pub limits: Limits,
+    /// A probe that no rule of `core` reads is sent only if a rule that reads it runs.
+    pub policy: Policy,
 }
 
 #[derive(Clone)]

@@ -50,6 +50,14 @@ pub(super) fn check_server(rule: &Rule, evidence: &Evidence) -> Result<Verdict, 
 }
 
 impl Policy {
+    /// Whether the rule is in the set and not turned off, or is given a severity by the config.
+    pub fn runs(&self, id: &str) -> bool {
+        match self.overrides.get(id) {
+            Some(setting) => *setting != Override::Off,
+            None => super::find(id).is_some_and(|rule| rule.sets.include(self.ruleset)),
+        }
+    }
+
     /// None for a rule outside the set that the config does not ask for.
     fn judge<Input>(
         &self,
