@@ -14,6 +14,18 @@ inputs:
   start:
     description: A command that starts the HTTP server at `target`. It is ended after the audit.
     required: false
+  client-id:
+    description: Sign in as this OAuth client, with the client-credentials grant.
+    required: false
+  client-secret:
+    description: The client's secret. It goes only to `issuer`, never to the audited server.
+    required: false
+  issuer:
+    description: The URL of the authorization server that knows the client.
+    required: false
+  scope:
+    description: The scopes to ask for, with spaces between them. By default, those that the server names.
+    required: false
   package:
     description: The published package to audit, as npm:NAME[@VERSION] or pypi:NAME[==VERSION].
     required: false

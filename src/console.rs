@@ -42,6 +42,12 @@ impl Console {
         self.spinner.finish_and_clear();
     }
 
+    /// Never cut short, since the link has to work.
+    pub fn link(&self, purpose: &'static str, url: &url::Url) {
+        let link = self.redactor.text(url.as_str()).terminal();
+        let _ = self.spinner.suspend(|| writeln!(anstream::stderr().lock(), "{purpose}\n  {link}"));
+    }
+
     pub fn warn(&self, text: &str) {
         self.line("warning", AnsiColor::Yellow.on_default().bold(), text);
     }

@@ -17,6 +17,7 @@ mod net;
 mod render;
 mod report;
 mod rules;
+mod signin;
 mod spec;
 mod text;
 mod transport;

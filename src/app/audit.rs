@@ -1,12 +1,15 @@
 //! Collects evidence and has it judged.
 
+use reqwest::header::AUTHORIZATION;
+
 use super::{plan, verbose};
 use crate::collect::{self, PackageError, PackagePlan, Unreachable};
 use crate::config::Settings;
-use crate::config::settings::{ServerSettings, Subject};
+use crate::config::settings::{Endpoint, ServerSettings, Subject};
 use crate::console::Console;
 use crate::error::{Error, Exit};
 use crate::report::Report;
+use crate::signin;
 use crate::text::Untrusted;
 
 pub(super) async fn report(settings: &Settings, console: &Console) -> Result<Report, Error> {
@@ -28,7 +31,11 @@ async fn of_server(
     settings: &Settings,
     console: &Console,
 ) -> Result<Report, Error> {
-    let plan = plan::of_server(server, settings)?;
+    let mut plan = plan::of_server(server, settings)?;
+    if let (Some(sign_in), Endpoint::Http { url, .. }) = (&server.sign_in, &server.endpoint) {
+        let header = signin::authorization(sign_in, url, settings.limits, console).await?;
+        plan.headers.insert(AUTHORIZATION, header);
+    }
     let evidence = collect::server(&plan, console).await.map_err(|unreachable| {
         let Unreachable { cause, next_step, server_output } = unreachable;
         let cause = format!("cannot audit {}: {}", server.shown.unescaped(), cause.unescaped());

@@ -77,6 +77,20 @@ pub fn url(text: &str) -> Parsed<Url> {
     }
 }
 
+/// Kept as text, which is how issuers are compared (RFC 8414 §2).
+pub fn issuer(text: &str) -> Parsed<String> {
+    let url = url(text)?;
+    if url.query().is_some() || url.fragment().is_some() || url.authority().contains('@') {
+        return Err("expected a URL without a user, query or fragment".into());
+    }
+    Ok(text.trim().to_owned())
+}
+
+pub fn port(text: &str) -> Parsed<u16> {
+    let port = text.trim().parse().ok().filter(|port| *port > 0);
+    port.ok_or("expected a port from 1 to 65535".into())
+}
+
 /// Words with shell-style quoting. No shell runs them.
 pub fn command(text: &str) -> Parsed<Vec<OsString>> {
     match shlex::split(text) {
@@ -86,7 +100,7 @@ pub fn command(text: &str) -> Parsed<Vec<OsString>> {
     }
 }
 
-fn one_of<T>(text: &str, choices: impl IntoIterator<Item = (&'static str, T)>) -> Parsed<T> {
+pub fn one_of<T>(text: &str, choices: impl IntoIterator<Item = (&'static str, T)>) -> Parsed<T> {
     let mut names = Vec::new();
     for (name, choice) in choices {
         if name.eq_ignore_ascii_case(text.trim()) {

@@ -37,10 +37,15 @@ impl Fetch {
 
     /// Authorization server metadata that names `issuer` (RFC 8414).
     pub fn issuer_document(&self, issuer: &str) -> Option<&Value> {
-        let bare = |url: &str| url.strip_suffix('/').unwrap_or(url).to_owned();
-        self.document()
-            .filter(|document| document["issuer"].as_str().map(bare) == Some(bare(issuer)))
+        self.document().filter(|document| {
+            document["issuer"].as_str().is_some_and(|named| same_issuer(named, issuer))
+        })
     }
+}
+
+/// Equal as text, but for a final slash, which many libraries add.
+pub fn same_issuer(left: &str, right: &str) -> bool {
+    left.strip_suffix('/').unwrap_or(left) == right.strip_suffix('/').unwrap_or(right)
 }
 
 impl Authorization {

@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-pub use authorization::{Authorization, Fetch};
+pub use authorization::{Authorization, Fetch, same_issuer};
 pub use catalog::Catalog;
 pub use exchange::{Body, Failure, FailureKind, Observation, Reply};
 pub use field::{Field, Subject};

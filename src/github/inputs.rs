@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::variable;
 use crate::config::Options;
-use crate::config::options::Command;
+use crate::config::options::{Command, SignInOptions, Source};
 use crate::config::values::{self, Parsed};
 use crate::console::Console;
 use crate::error::Error;
@@ -39,6 +39,7 @@ fn options() -> Result<Options, Error> {
         parsed("start", values::command)?.map(|words| Command { words, folder: None });
     options.package.coordinate =
         parsed("package", |text| text.parse().map_err(|error| format!("{error}")))?;
+    options.server.sign_in = sign_in()?;
     options.config.path = path("config");
     options.baseline.path = path("baseline");
     options.gate.min_score = parsed("min-score", values::percentage)?;
@@ -52,6 +53,25 @@ fn options() -> Result<Options, Error> {
         return Err(Error::usage("the inputs `target` and `command` name two servers", next_step));
     }
     Ok(options)
+}
+
+/// A job has no browser, so naming a client asks for the client-credentials grant.
+fn sign_in() -> Result<SignInOptions, Error> {
+    let (client_id, secret) = (text("client-id"), text("client-secret"));
+    let issuer = parsed("issuer", values::issuer)?;
+    if secret.is_some() && issuer.is_none() {
+        let next_step = "Add it under `with:`. A config cannot say where this secret goes, \
+                         since a pull request can change the config.";
+        return Err(Error::usage("the input `client-secret` needs the input `issuer`", next_step));
+    }
+    Ok(SignInOptions {
+        client_credentials: client_id.is_some() || secret.is_some(),
+        client_id,
+        client_secret: secret.map(Source::Literal),
+        issuer,
+        scope: text("scope"),
+        ..SignInOptions::default()
+    })
 }
 
 /// The runner keeps the hyphens of an input's name.

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod comment;
+mod sign_in;
 mod step;
 
 use serde_json::json;

@@ -8,5 +8,6 @@ mod outputs;
 mod package;
 mod processes;
 mod sdk;
+mod sign_in;
 mod support;
 mod usage;

@@ -8,7 +8,7 @@ use url::{Host, Url};
 
 use super::listing::without_items;
 use crate::address;
-use crate::evidence::{Authorization, Failure, FailureKind, Fetch, Observation};
+use crate::evidence::{Authorization, Failure, FailureKind, Fetch, Observation, Reply};
 use crate::net::{Client, Redirects, Request, within};
 use crate::text::url_secrets::without_userinfo;
 use crate::transport::{Call, Endpoint, Limits};
@@ -26,35 +26,54 @@ pub async fn discover(
 ) -> (Observation, Authorization) {
     let call = Call::modern("tools/list", Value::Null);
     let anonymous = without_items(endpoint.anonymous().post(call, limits.probe()).await);
-    let challenge = anonymous.as_ref().ok().and_then(|reply| reply.challenge());
-    let named =
-        challenge.and_then(|challenge| http_url(&challenge.parameter("resource_metadata")?));
-    let reader = MetadataReader { target, endpoint, limits };
-
-    let mut found = Authorization::default();
-    if let Some(url) = named {
-        found.referenced = Some(reader.fetch(url).await);
-    }
-    if found.resource_document().is_none() {
-        let locations = resource_locations(target);
-        found.well_known =
-            reader.first(locations, |fetch| fetch.resource_document().is_some()).await;
-    }
+    let reader = MetadataReader::new(target, endpoint, limits);
+    let mut found = reader.of_resource(anonymous.as_ref().ok()).await;
     if let Some(issuer) = found.issuer().map(str::to_owned) {
-        let locations = http_url(&issuer).map(|url| issuer_locations(&url)).unwrap_or_default();
-        found.issuer_locations =
-            reader.first(locations, |fetch| fetch.issuer_document(&issuer).is_some()).await;
+        found.issuer_locations = reader.of_issuer(&issuer).await;
     }
     (anonymous, found)
 }
 
-struct MetadataReader<'a> {
+/// Goes to the addresses that `target` names, without the user's headers.
+pub struct MetadataReader<'a> {
     target: &'a Url,
     endpoint: &'a Endpoint,
     limits: Limits,
 }
 
-impl MetadataReader<'_> {
+impl<'a> MetadataReader<'a> {
+    pub fn new(target: &'a Url, endpoint: &'a Endpoint, limits: Limits) -> Self {
+        Self { target, endpoint, limits }
+    }
+
+    /// Looks where the challenge in `refusal` points, then at the well-known locations.
+    pub async fn of_resource(&self, refusal: Option<&Reply>) -> Authorization {
+        let challenge = refusal.and_then(Reply::challenge);
+        let named =
+            challenge.and_then(|challenge| http_url(&challenge.parameter("resource_metadata")?));
+        let mut found = Authorization::default();
+        if let Some(url) = named {
+            found.referenced = Some(self.fetch(url).await);
+        }
+        if found.resource_document().is_none() {
+            let locations = resource_locations(self.target);
+            found.well_known =
+                self.first(locations, |fetch| fetch.resource_document().is_some()).await;
+        }
+        found
+    }
+
+    pub async fn of_issuer(&self, issuer: &str) -> Vec<Fetch> {
+        let locations = http_url(issuer).map(|url| issuer_locations(&url)).unwrap_or_default();
+        self.first(locations, |fetch| fetch.issuer_document(issuer).is_some()).await
+    }
+
+    pub async fn send(&self, request: Request, wait: Duration) -> Observation {
+        let vetted = self.vetted_client(&request.url).await?;
+        let client = vetted.as_ref().unwrap_or(self.endpoint.client());
+        client.fetch(request, wait, LARGEST_DOCUMENT).await
+    }
+
     /// Tries each location in turn, up to the first that `is_found`.
     async fn first(&self, locations: Vec<Url>, is_found: impl Fn(&Fetch) -> bool) -> Vec<Fetch> {
         let mut tried = Vec::new();
@@ -69,13 +88,7 @@ impl MetadataReader<'_> {
 
     async fn fetch(&self, url: Url) -> Fetch {
         let request = Request::document(without_userinfo(&url), Redirects::WithinOrigin);
-        let outcome = match self.vetted_client(&url).await {
-            Ok(vetted) => {
-                let client = vetted.as_ref().unwrap_or(self.endpoint.client());
-                client.fetch(request, self.limits.probe(), LARGEST_DOCUMENT).await
-            }
-            Err(failure) => Err(failure),
-        };
+        let outcome = self.send(request, self.limits.probe()).await;
         Fetch { url, outcome }
     }
 

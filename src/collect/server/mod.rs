@@ -9,6 +9,7 @@ mod started;
 mod stateless;
 mod unreachable;
 
+pub use authorization::MetadataReader;
 pub use unreachable::Unreachable;
 
 use super::{ServerPlan, Target};

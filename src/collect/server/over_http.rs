@@ -175,7 +175,7 @@ fn kind_without_session(evidence: &Evidence, has_credentials: bool) -> Option<Au
         )
     } else {
         format!(
-            "The server requires authentication ({answer}). Pass --token or --header for a full audit."
+            "The server requires authentication ({answer}). Pass --token, --header or --oauth for a full audit."
         )
     };
     Some(AuditKind::Partial { reason })

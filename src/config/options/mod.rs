@@ -7,6 +7,7 @@ mod named_value;
 mod output;
 mod package;
 mod server;
+mod sign_in;
 
 use std::path::PathBuf;
 
@@ -17,6 +18,7 @@ pub use named_value::{NamedValue, Source};
 pub use output::OutputOptions;
 pub use package::PackageOptions;
 pub use server::{Command, ServerOptions};
+pub use sign_in::SignInOptions;
 
 use super::table::{Read, Table};
 use super::values;

@@ -54,6 +54,10 @@ impl Source {
         Ok(Self::Literal(text.into()))
     }
 
+    pub(super) fn variable(name: &str) -> Result<Self, Infallible> {
+        Ok(Self::Variable(name.into()))
+    }
+
     pub(super) fn read(entry: &Entry) -> Read<Self> {
         const BY_VARIABLE: &str = r#"name an environment variable, as in { env = "NAME" }"#;
         if entry.is_table() {
@@ -61,7 +65,8 @@ impl Source {
             return name.map(Self::Variable).ok_or_else(|| entry.problem(BY_VARIABLE));
         }
         let value = entry.text()?;
-        let is_credential = ["authorization", "token"].contains(&&*entry.key.to_lowercase())
+        let is_credential = ["authorization", "token", "client_secret"]
+            .contains(&&*entry.key.to_lowercase())
             || (value.len() > LONGEST_STAND_IN && url_secrets::is_credential(entry.key, &value));
         if is_credential && !value.is_empty() {
             return Err(entry.problem(&format!("a config holds no credential; {BY_VARIABLE}")));

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use super::{NamedValue, Source};
+use super::{NamedValue, SignInOptions, Source};
 use crate::config::table::{Entry, Read, Table};
 use crate::config::values;
 
@@ -36,6 +36,8 @@ pub struct ServerOptions {
     /// The user and group ids that a server process runs as. No flag or key sets them.
     #[arg(skip)]
     pub user: Option<(u32, u32)>,
+    #[command(flatten, next_help_heading = "Sign-in")]
+    pub sign_in: SignInOptions,
 }
 
 #[derive(Clone)]
@@ -74,10 +76,14 @@ impl ServerOptions {
             (lower.target, lower.stdio, lower.stdio_folder)
         };
         let token = self.token.filter(|token| !matches!(token, Source::Literal(t) if t.is_empty()));
+        let signs_in = self.sign_in.names_a_grant();
         let is_replaced = |name: &str| {
             self.headers.iter().any(|header| header.name.eq_ignore_ascii_case(name))
-                || (token.is_some() && name.eq_ignore_ascii_case("authorization"))
+                || ((token.is_some() || signs_in) && name.eq_ignore_ascii_case("authorization"))
         };
+        let has_credential = token.is_some()
+            || self.headers.iter().any(|header| header.name.eq_ignore_ascii_case("authorization"));
+        let lower_sign_in = if has_credential { SignInOptions::default() } else { lower.sign_in };
         let inherited = lower.headers.into_iter().filter(|header| !is_replaced(&header.name));
         Self {
             target,
@@ -87,7 +93,8 @@ impl ServerOptions {
             env: [lower.env, self.env].concat(),
             pass_env: [lower.pass_env, self.pass_env].concat(),
             headers: self.headers.iter().cloned().chain(inherited).collect(),
-            token: token.or(lower.token),
+            token: token.or(lower.token.filter(|_| !signs_in)),
+            sign_in: self.sign_in.over(lower_sign_in),
             user: self.user.or(lower.user),
         }
     }
@@ -112,6 +119,7 @@ impl ServerOptions {
             pass_env: table.read("pass_env", Entry::names)?.unwrap_or_default(),
             headers: table.read("headers", NamedValue::read_all)?.unwrap_or_default(),
             token: table.read("token", Source::read)?,
+            sign_in: table.section("oauth", SignInOptions::read)?,
             user: None,
         })
     }

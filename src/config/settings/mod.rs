@@ -3,6 +3,7 @@
 mod credentials;
 mod outputs;
 mod server;
+mod sign_in;
 
 use std::path::PathBuf;
 

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
-use super::credentials;
+use super::{credentials, sign_in};
 use crate::config::options::{Command, NamedValue, ServerOptions, Source};
 use crate::config::{Variables, values};
 use crate::error::Error;
+use crate::signin::SignIn;
 use crate::text::{Redactor, Untrusted, url_secrets};
 
 const TOKEN_VARIABLE: &str = "MCPSCORE_TOKEN";
@@ -19,6 +20,7 @@ pub struct ServerSettings {
     /// The report's `target`.
     pub shown: Untrusted,
     pub headers: HeaderMap,
+    pub sign_in: Option<SignIn>,
     pub environment: Vec<(OsString, OsString)>,
     /// The user and group ids that a server process runs as, on Unix.
     pub user: Option<(u32, u32)>,
@@ -60,7 +62,23 @@ impl ServerSettings {
         let Some(endpoint) = endpoint else { return Ok(None) };
         let headers = headers(&options, variables, redactor)?;
         let shown = endpoint.shown(options.target.as_deref().unwrap_or_default(), redactor);
-        Ok(Some(Self { endpoint, shown, headers, environment, user: options.user }))
+        let server =
+            Self { endpoint, shown, headers, sign_in: None, environment, user: options.user };
+        let sign_in = sign_in::plan(options.sign_in, &server, variables, redactor)?;
+        Ok(Some(Self { sign_in, ..server }))
+    }
+
+    /// All that the server is handed: its URL, command, variables and headers.
+    pub fn given(&self) -> Vec<String> {
+        let words = self.endpoint.command().into_iter().flat_map(|command| &command.words);
+        let values = words.chain(self.environment.iter().map(|(_, value)| value));
+        let headers = self.headers.values().map(|value| String::from_utf8_lossy(value.as_bytes()));
+        let mut given: Vec<String> =
+            values.map(|value| value.to_string_lossy()).chain(headers).map(Into::into).collect();
+        if let Endpoint::Http { url, .. } = &self.endpoint {
+            given.push(url.to_string());
+        }
+        given
     }
 }
 
@@ -146,7 +164,11 @@ fn quoted(words: &[OsString], redactor: &Redactor) -> String {
 }
 
 /// `label` names the option in an error.
-fn value_of(source: &Source, label: &str, variables: &Variables) -> Result<OsString, Error> {
+pub(super) fn value_of(
+    source: &Source,
+    label: &str,
+    variables: &Variables,
+) -> Result<OsString, Error> {
     match source {
         Source::Literal(value) => Ok(value.into()),
         Source::Variable(name) => variables.get(name).map(Into::into).ok_or_else(|| {

@@ -4,6 +4,7 @@ mod example;
 pub mod github;
 mod loopback;
 mod mcp;
+pub mod oauth;
 mod project;
 mod shell;
 
