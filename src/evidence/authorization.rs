@@ -110,6 +110,17 @@ impl Reply {
         self.is_gated() || self.asks_for_credential()
     }
 
+    /// Gated, or rejected with a challenge that blames the token.
+    pub fn refuses_token(&self) -> bool {
+        let error = self.challenge().and_then(|challenge| challenge.parameter("error"));
+        self.is_gated() || (self.is_rejection() && error.as_deref() == Some("invalid_token"))
+    }
+
+    /// Rejected for some other reason than the token.
+    pub fn is_plain_rejection(&self) -> bool {
+        self.is_rejection() && !self.refuses_token()
+    }
+
     /// Some servers gate with HTTP 200 and an error of their own that asks for a key.
     fn asks_for_credential(&self) -> bool {
         const SIGNS: [&str; 8] = [

@@ -54,6 +54,8 @@ pub enum FailureKind {
     RedirectRefused,
     /// The address is one that the audit must not fetch.
     Blocked,
+    /// The probe was not sent, since no rule that reads it was to run.
+    Withheld,
 }
 
 impl FailureKind {
@@ -111,6 +113,28 @@ impl Reply {
 
     pub fn is_success(&self) -> bool {
         matches!(self.status, None | Some(200..300))
+    }
+
+    /// A success that carries a result.
+    pub fn is_served(&self) -> bool {
+        self.is_success() && self.result().is_some()
+    }
+
+    pub fn is_redirect(&self) -> bool {
+        matches!(self.status, Some(301..=303 | 307 | 308))
+    }
+
+    /// A 4xx status that is about the request, not about its timing.
+    pub fn is_rejection(&self) -> bool {
+        matches!(self.status, Some(400..500)) && !self.is_throttled()
+    }
+
+    pub fn is_not_found(&self) -> bool {
+        self.status == Some(404)
+    }
+
+    pub fn is_server_error(&self) -> bool {
+        matches!(self.status, Some(500..))
     }
 
     pub fn is_gated(&self) -> bool {

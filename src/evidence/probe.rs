@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Evidence, Observation, Reply, Skip};
+use super::{Conversation, Evidence, FailureKind, Observation, Reply, Skip};
 use crate::spec::ListKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -31,6 +31,31 @@ pub enum Probe {
     /// The control for broken bodies inside a session.
     SessionPing,
     MalformedJson,
+    ForeignHost,
+    /// The control without any credential. The next two repeat it at this machine's own addresses.
+    OutwardControl,
+    OutwardIpv4,
+    OutwardIpv6,
+    /// `notifications/initialized` in a session, else `notifications/cancelled`.
+    Notification,
+    InvalidRequestControl,
+    /// Its control with a number for a method.
+    InvalidRequest,
+    /// The control once more. Like the other two `After` probes, it shows if the session lives.
+    AfterInvalidRequest,
+    SessionGet,
+    AfterSessionGet,
+    SessionDelete,
+    AfterSessionDelete,
+    /// A list request with a bearer token that nobody issued.
+    MadeUpToken,
+    MadeUpTokenInitialize,
+    AnonymousInitialize,
+    /// A list request with none of the user's headers, at the URL as given.
+    WithQueryToken,
+    WithoutQueryToken,
+    WithQueryTokenInitialize,
+    WithoutQueryTokenInitialize,
 }
 
 impl Conversation {
@@ -62,12 +87,27 @@ impl Evidence {
 
     /// Skips what was never sent, what got no readable answer, and what was turned away early.
     pub fn handled<'e>(&self, observation: Option<&'e Observation>) -> Result<&'e Reply, Skip> {
-        let observation = observation.ok_or(Skip::NotApplicable)?;
-        let reply = observation.as_ref().map_err(|_| Skip::InsufficientData)?;
+        let reply = self.reached_handler(observation)?;
+        Skip::InsufficientData.when(reply.is_unreadable())?;
+        Ok(reply)
+    }
+
+    /// As [`Self::reply`], for a rule to which the status can be enough.
+    pub fn head(&self, probe: Probe) -> Result<&Reply, Skip> {
+        self.reached_handler(self.probes.get(&probe))
+    }
+
+    /// A probe's answer, a gate's included. Skips what was never sent or never answered.
+    pub fn sent(&self, probe: Probe) -> Result<&Reply, Skip> {
+        received(self.probes.get(&probe))
+    }
+
+    fn reached_handler<'e>(&self, observation: Option<&'e Observation>) -> Result<&'e Reply, Skip> {
+        let reply = received(observation)?;
         let turned_away = reply.is_throttled()
             || reply.status == Some(401)
             || (self.is_partial() && reply.is_denied());
-        Skip::InsufficientData.when(turned_away || reply.is_unreadable())?;
+        Skip::InsufficientData.when(turned_away)?;
         Ok(reply)
     }
 
@@ -87,4 +127,11 @@ impl Evidence {
         let reply = self.answer(Probe::StatelessRequest)?;
         reply.result_array(self.stateless.probed_member()).and(Some(reply))
     }
+}
+
+fn received(observation: Option<&Observation>) -> Result<&Reply, Skip> {
+    observation.ok_or(Skip::NotApplicable)?.as_ref().map_err(|failure| match failure.kind {
+        FailureKind::Withheld => Skip::DisabledByConfig,
+        _ => Skip::InsufficientData,
+    })
 }

@@ -45,12 +45,17 @@ pub struct Client {
     /// Built on first use: loading the trust store costs more than a local audit does.
     pools: [OnceLock<Result<reqwest::Client, Failure>>; 3],
     pinned: Option<(String, Vec<SocketAddr>)>,
+    is_http1_only: bool,
 }
 
 impl Client {
     /// Connects to `host` at these addresses only, so that DNS cannot change after a check.
     pub fn pinned(host: &str, addresses: Vec<SocketAddr>) -> Self {
         Self { pinned: Some((host.to_owned(), addresses)), ..Self::default() }
+    }
+
+    pub fn http1_only() -> Self {
+        Self { is_http1_only: true, ..Self::default() }
     }
 
     /// Returns once the headers have arrived. The caller bounds the wait.
@@ -92,6 +97,9 @@ impl Client {
                 client_builder(url)?.redirect(reqwest::redirect::Policy::none()).tls_info(true);
             if let Some((host, addresses)) = &self.pinned {
                 builder = builder.resolve_to_addrs(host, addresses);
+            }
+            if self.is_http1_only {
+                builder = builder.http1_only();
             }
             builder.build().map_err(|error| trust_failure(&root_cause(&error)))
         };

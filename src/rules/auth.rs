@@ -135,9 +135,7 @@ const SERVER_METADATA_PKCE: Rule = Rule {
     fix: "Turn on PKCE at the authorization server and list S256 in \
           code_challenge_methods_supported. Clients refuse to go on without it.",
     check: |evidence| {
-        resource_document(evidence)?;
-        let document = evidence.authorization.issuer_document().ok_or(Skip::InsufficientData)?;
-        let methods = &document["code_challenge_methods_supported"];
+        let methods = &issuer_document(evidence)?["code_challenge_methods_supported"];
         let has_s256 = methods.as_array().is_some_and(|all| all.iter().any(|one| one == "S256"));
         let expected = "S256 in code_challenge_methods_supported";
         Ok(Verdict::require(has_s256, "missing_pkce", expected, shown(methods))
@@ -146,9 +144,56 @@ const SERVER_METADATA_PKCE: Rule = Rule {
     ..WWW_AUTHENTICATE
 };
 
+const CLIENT_REGISTRATION: Rule = Rule {
+    id: "auth_client_registration_advertised",
+    title: "A new client can register with the authorization server",
+    severity: Severity::Medium,
+    sets: Sets::SinceStandard,
+    basis: Basis::spec(Revision::V2025_11_25, "basic/authorization#client-registration-approaches"),
+    fix: "Support client ID metadata documents and set client_id_metadata_document_supported to \
+          true, or publish an https registration_endpoint for dynamic registration.",
+    check: |evidence| {
+        let document = issuer_document(evidence)?;
+        let by_document = document["client_id_metadata_document_supported"] == true;
+        let endpoint = &document["registration_endpoint"];
+        let is_dynamic = as_url(endpoint).is_some_and(|url| url.scheme() == "https");
+        let expected = "client_id_metadata_document_supported or an https registration_endpoint";
+        Ok(Verdict::require(
+            by_document || is_dynamic,
+            "no_registration",
+            expected,
+            shown(endpoint),
+        )
+        .detail("issuer", evidence.authorization.issuer())
+        .detail("client_id_metadata_document_supported", by_document)
+        .detail("registration_endpoint", endpoint))
+    },
+    ..WWW_AUTHENTICATE
+};
+
+const ISS_PARAMETER: Rule = Rule {
+    id: "auth_iss_parameter_supported",
+    title: "Authorization responses name their issuer",
+    severity: Severity::Low,
+    revisions: Revisions::Since(Revision::MODERN),
+    basis: Basis::spec(Revision::MODERN, "basic/authorization#authorization-response-validation"),
+    fix: "Add the iss parameter of RFC 9207 to authorization responses, and set \
+          authorization_response_iss_parameter_supported to true in the server's metadata.",
+    check: |evidence| {
+        let supported =
+            &issuer_document(evidence)?["authorization_response_iss_parameter_supported"];
+        let expected = "true in authorization_response_iss_parameter_supported";
+        Ok(Verdict::require(supported == true, "missing_iss", expected, shown(supported))
+            .detail("issuer", evidence.authorization.issuer()))
+    },
+    ..CLIENT_REGISTRATION
+};
+
 pub const RULES: &[Rule] = &[
     SERVERS_HTTPS,
     CHALLENGE_REFERENCES_METADATA,
+    CLIENT_REGISTRATION,
+    ISS_PARAMETER,
     METADATA_HTTPS,
     RESOURCE_METADATA,
     SCOPES_ADVERTISED,
@@ -158,7 +203,7 @@ pub const RULES: &[Rule] = &[
 ];
 
 /// The 401 or 403 that a request without credentials got. An open server needs no OAuth.
-fn anonymous_refusal(evidence: &Evidence) -> Result<&Reply, Skip> {
+pub(super) fn anonymous_refusal(evidence: &Evidence) -> Result<&Reply, Skip> {
     evidence.http_url()?;
     let reply = evidence.answer(Probe::Anonymous).ok_or(Skip::InsufficientData)?;
     Skip::InsufficientData.when(reply.is_throttled())?;
@@ -180,6 +225,11 @@ fn resource_search(evidence: &Evidence) -> Result<Option<(&Url, &Value)>, Skip> 
 
 fn resource_document(evidence: &Evidence) -> Result<(&Url, &Value), Skip> {
     resource_search(evidence)?.ok_or(Skip::InsufficientData)
+}
+
+fn issuer_document(evidence: &Evidence) -> Result<&Value, Skip> {
+    resource_document(evidence)?;
+    evidence.authorization.issuer_document().ok_or(Skip::InsufficientData)
 }
 
 fn challenge_leads_to_metadata(evidence: &Evidence) -> Result<Verdict, Skip> {

@@ -73,6 +73,10 @@ impl Policy {
         let outcome = catch_unwind(AssertUnwindSafe(check)).unwrap_or(Err(Skip::RuleError));
         let outcome = match (outcome, setting) {
             (Ok(_) | Err(Skip::RuleError), Some(Override::Off)) => Err(Skip::DisabledByConfig),
+            // Replayed evidence can lack a probe that was withheld when it was recorded.
+            (Err(Skip::DisabledByConfig), None | Some(Override::Severity(_))) => {
+                Err(Skip::InsufficientData)
+            }
             (outcome, _) => outcome,
         };
         Some(Judgement { rule: rule.info(), severity, outcome })

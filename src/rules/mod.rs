@@ -21,6 +21,7 @@ mod server;
 mod server_offering;
 #[cfg(test)]
 mod testing;
+mod tokens;
 mod tools;
 mod transport;
 mod verdict;
@@ -43,6 +44,7 @@ const SERVER_FAMILIES: &[&[Rule]] = &[
     catalog_text::RULES,
     tools::RULES,
     auth::RULES,
+    tokens::RULES,
     security::RULES,
     readiness::RULES,
     schema_dialect::RULES,

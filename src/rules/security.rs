@@ -6,7 +6,7 @@ mod tests;
 use super::analysis::leaks::leaks_in;
 use super::{Group, Rule, Sets, Severity, Verdict};
 use crate::address::is_loopback;
-use crate::evidence::{Body, Evidence, Probe, Reply, Skip};
+use crate::evidence::{Body, Evidence, FailureKind, Probe, Reply, Skip};
 use crate::spec::{Basis, Revision, Revisions, codes};
 use crate::text::url_secrets;
 
@@ -114,7 +114,75 @@ const TLS_ENABLED: Rule = Rule {
     },
 };
 
-pub const RULES: &[Rule] = &[ERROR_DATA_LEAK, MALFORMED_REQUEST, ORIGIN_VALIDATION, TLS_ENABLED];
+const HOST_VALIDATION: Rule = Rule {
+    id: "security_host_header_validation",
+    title: "A local server refuses a foreign Host",
+    severity: Severity::Medium,
+    sets: Sets::SinceStandard,
+    basis: ORIGIN_VALIDATION.basis.advice(),
+    fix: "Answer with a 4xx status unless the Host header names localhost or a loopback address. \
+          That stops a web page that rebinds its own DNS name to this machine.",
+    check: |evidence| {
+        Skip::NotApplicable.when(!is_loopback(evidence.http_url()?))?;
+        let control = served_control(evidence)?;
+        let reply = evidence.sent(Probe::ForeignHost)?;
+        Skip::InsufficientData.when(is_inconclusive(reply) || reply.status == Some(401))?;
+        let expected = "a 4xx status for a foreign Host";
+        Ok(Verdict::require(reply.is_rejection(), "host_not_refused", expected, reply.outline())
+            .detail("control_http_status", control.status)
+            .about(reply))
+    },
+    ..ORIGIN_VALIDATION
+};
+
+const LOCAL_BIND: Rule = Rule {
+    id: "security_local_bind_loopback",
+    title: "A local server is not open to the network",
+    basis: ORIGIN_VALIDATION.basis,
+    fix: "Listen on 127.0.0.1 or ::1, not on 0.0.0.0 or ::, and publish a container's port on \
+          127.0.0.1 only. A server that has to be reachable needs authentication.",
+    check: closed_to_network,
+    ..HOST_VALIDATION
+};
+
+pub const RULES: &[Rule] = &[
+    ERROR_DATA_LEAK,
+    HOST_VALIDATION,
+    LOCAL_BIND,
+    MALFORMED_REQUEST,
+    ORIGIN_VALIDATION,
+    TLS_ENABLED,
+];
+
+/// The finding names no address, so that it is the same on every machine.
+fn closed_to_network(evidence: &Evidence) -> Result<Verdict, Skip> {
+    let url = evidence.http_url()?;
+    Skip::NotApplicable.when(url.scheme() != "http" || !is_loopback(url))?;
+    served_control(evidence)?;
+    let control = evidence.sent(Probe::OutwardControl)?;
+    Skip::InsufficientData.when(control.is_throttled() || control.is_unreadable())?;
+    let attempts: Vec<_> = [Probe::OutwardIpv4, Probe::OutwardIpv6]
+        .iter()
+        .filter_map(|probe| evidence.probes.get(probe))
+        .collect();
+    Skip::NotApplicable.when(!control.is_served() || attempts.is_empty())?;
+    let is_open = attempts.iter().copied().flatten().any(Reply::is_served);
+    let is_in_doubt = attempts.iter().any(|attempt| match attempt {
+        Ok(reply) => is_inconclusive(reply) || reply.is_unreadable(),
+        Err(failure) => failure.kind != FailureKind::ConnectionRefused,
+    });
+    Skip::InsufficientData.when(!is_open && is_in_doubt)?;
+    Ok(Verdict::require(
+        !is_open,
+        "open_to_network",
+        "a server that listens on loopback only",
+        "one that also answers at this machine's network address, without a credential",
+    ))
+}
+
+fn is_inconclusive(reply: &Reply) -> bool {
+    reply.is_throttled() || reply.is_server_error()
+}
 
 /// The intact twin of the broken request, which shows that a JSON-RPC handler reads the body.
 fn well_formed_control(evidence: &Evidence) -> Result<&Reply, Skip> {

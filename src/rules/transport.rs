@@ -1,8 +1,11 @@
 //! How a server is reached over HTTP.
 
+#[cfg(test)]
+mod tests;
+
 use super::{Group, Rule, Sets, Severity, Verdict};
-use crate::evidence::{Skip, Transport};
-use crate::spec::{Basis, Revision, Revisions};
+use crate::evidence::{AuditKind, Body, Evidence, Probe, Reply, Skip, Transport};
+use crate::spec::{Basis, EVENT_STREAM_TYPE, Revision, Revisions, codes};
 
 const STREAMABLE_HTTP: Rule = Rule {
     id: "transport_streamable_http",
@@ -27,19 +30,167 @@ const STREAMABLE_HTTP: Rule = Rule {
     },
 };
 
-pub const RULES: &[Rule] = &[STREAMABLE_HTTP];
+const NOTIFICATION_ACCEPTED: Rule = Rule {
+    id: "transport_notification_accepted",
+    title: "An accepted notification gets an empty 202",
+    sets: Sets::SinceStandard,
+    revisions: Revisions::Since(Revision::V2025_03_26),
+    basis: Basis::spec(Revision::V2025_11_25, "basic/transports#sending-messages-to-the-server"),
+    fix: "Answer a POST that holds a notification with 202 and no body, or with an HTTP error \
+          status if the server cannot accept it.",
+    check: |evidence| {
+        let reply = direct_reply(evidence, Probe::Notification)?;
+        let is_accepted = reply.status == Some(202);
+        Skip::NotApplicable.when(is_accepted && reply.is_unreadable())?;
+        let holds =
+            matches!(reply.status, Some(400..)) || (is_accepted && reply.body == Body::Empty);
+        let expected = "HTTP 202 and no body for a notification";
+        Ok(Verdict::require(holds, "notification_answered", expected, reply.outline()).about(reply))
+    },
+    ..STREAMABLE_HTTP
+};
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::evidence::Evidence;
+const INVALID_REQUEST_REJECTED: Rule = Rule {
+    id: "transport_invalid_request_rejected",
+    title: "A message that is no valid request is rejected",
+    severity: Severity::Medium,
+    basis: Basis::spec(Revision::V2025_11_25, "basic#messages"),
+    fix: "Check the shape of each message before dispatch. Answer one whose method is not a \
+          string with JSON-RPC error -32600, not with a result, a crash or silence.",
+    check: |evidence| {
+        let reply = invalid_request_reply(evidence)?;
+        let verdict = Verdict::require(
+            reply.is_some_and(rejects),
+            "invalid_request_not_rejected",
+            "a JSON-RPC error or a 4xx status for a request whose method is a number",
+            reply.map_or_else(|| "no answer".to_owned(), Reply::outline),
+        );
+        Ok(reply.into_iter().fold(verdict, Verdict::about))
+    },
+    ..NOTIFICATION_ACCEPTED
+};
 
-    #[test]
-    fn only_legacy_sse_fails() {
-        let http = Evidence::legacy().on_http();
-        STREAMABLE_HTTP.assert_passes(&http);
-        STREAMABLE_HTTP.assert_fails(&Evidence { transport: Some(Transport::Sse), ..http });
-        STREAMABLE_HTTP.assert_skips(&Evidence::legacy(), Skip::NotApplicable);
-        STREAMABLE_HTTP.assert_skips(&Evidence::partial(), Skip::InsufficientData);
+const INVALID_REQUEST_ERROR_CODE: Rule = Rule {
+    id: "transport_invalid_request_error_code",
+    title: "An invalid request gets error -32600",
+    basis: Basis::external("JSON-RPC 2.0 §5.1", "https://www.jsonrpc.org/specification"),
+    fix: "Answer well-formed JSON that is no valid request with JSON-RPC error -32600. Keep \
+          -32700 for text that is not JSON, and -32602 for bad parameters.",
+    check: |evidence| {
+        let rejection = invalid_request_reply(evidence)?.filter(|reply| rejects(reply));
+        let reply = rejection.ok_or(Skip::NotApplicable)?;
+        Skip::InsufficientData.when(reply.is_unreadable())?;
+        // A stateless request also names its method in a header, which now differs from the body.
+        let is_stateless = evidence.kind != AuditKind::Session;
+        let holds = reply.error_code().is_some_and(|code| {
+            code == codes::INVALID_REQUEST || (is_stateless && code == codes::HEADER_MISMATCH)
+        });
+        let expected =
+            format!("error {} for a request whose method is a number", codes::INVALID_REQUEST);
+        Ok(Verdict::require(holds, "wrong_error_code", expected, reply.outline()).about(reply))
+    },
+    ..NOTIFICATION_ACCEPTED
+};
+
+const GET_STREAM_CONTRACT: Rule = Rule {
+    id: "transport_get_stream_contract",
+    title: "A GET opens an event stream or gets 405",
+    revisions: Revisions::Between(Revision::V2025_03_26, Revision::LAST_LEGACY),
+    basis: Basis::spec(
+        Revision::V2025_11_25,
+        "basic/transports#listening-for-messages-from-the-server",
+    ),
+    fix: "Answer a GET of the endpoint with Content-Type: text/event-stream, or with 405 if the \
+          server offers no stream.",
+    check: |evidence| {
+        let reply = direct_reply(evidence, Probe::SessionGet)?;
+        require_live_session(evidence, reply, Probe::AfterSessionGet)?;
+        let media_type = reply.media_type();
+        let is_stream = reply.is_success() && media_type.as_deref() == Some(EVENT_STREAM_TYPE);
+        let found = match &media_type {
+            Some(media_type) => format!("{} with {media_type}", reply.outline()),
+            None => reply.outline(),
+        };
+        let (holds, expected) =
+            (is_stream || reply.status == Some(405), "an event stream or HTTP 405 for a GET");
+        Ok(Verdict::require(holds, "no_stream_or_405", expected, found)
+            .detail("content_type", media_type)
+            .about(reply))
+    },
+    ..NOTIFICATION_ACCEPTED
+};
+
+const SESSION_DELETE: Rule = Rule {
+    id: "transport_session_delete",
+    title: "A deleted session gets 404, or DELETE gets 405",
+    basis: Basis::spec(Revision::V2025_11_25, "basic/transports#session-management"),
+    fix: "End the session on DELETE and answer its id with 404 from then on, which tells a \
+          client to start anew. If clients may not end sessions, answer DELETE with 405.",
+    check: |evidence| {
+        let reply = direct_reply(evidence, Probe::SessionDelete)?;
+        require_live_session(evidence, reply, Probe::AfterSessionDelete)?;
+        if !reply.is_success() {
+            let (holds, expected) = (reply.status == Some(405), "a 2xx status or 405 for DELETE");
+            return Ok(
+                Verdict::require(holds, "delete_failed", expected, reply.outline()).about(reply)
+            );
+        }
+        let after = direct_reply(evidence, Probe::AfterSessionDelete)?;
+        // The server may keep the session. It owes a 404 only for one that has ended.
+        Skip::NotApplicable
+            .when(after.is_served() || (after.is_success() && after.is_unreadable()))?;
+        let expected = "HTTP 404 for a request in a deleted session";
+        Ok(Verdict::require(
+            after.is_not_found(),
+            "ended_session_not_404",
+            expected,
+            after.outline(),
+        )
+        .detail("delete_http_status", reply.status)
+        .about(after))
+    },
+    ..GET_STREAM_CONTRACT
+};
+
+pub const RULES: &[Rule] = &[
+    GET_STREAM_CONTRACT,
+    INVALID_REQUEST_ERROR_CODE,
+    INVALID_REQUEST_REJECTED,
+    NOTIFICATION_ACCEPTED,
+    SESSION_DELETE,
+    STREAMABLE_HTTP,
+];
+
+/// The endpoint's own answer: not a gate's, and no pointer to another URL.
+fn direct_reply(evidence: &Evidence, probe: Probe) -> Result<&Reply, Skip> {
+    let reply = evidence.head(probe)?;
+    Skip::NotApplicable.when(reply.is_gated() || reply.is_redirect())?;
+    Ok(reply)
+}
+
+/// A 404 says nothing about a probe if the next request shows that the session was gone.
+fn require_live_session(evidence: &Evidence, reply: &Reply, next: Probe) -> Result<(), Skip> {
+    if reply.is_not_found() && evidence.probes.contains_key(&next) {
+        Skip::NotApplicable.when(evidence.head(next)?.is_not_found())?;
     }
+    Ok(())
+}
+
+/// None if the server ignored the request while it served others.
+fn invalid_request_reply(evidence: &Evidence) -> Result<Option<&Reply>, Skip> {
+    Skip::NotApplicable.when(!direct_reply(evidence, Probe::InvalidRequestControl)?.is_served())?;
+    let is_unanswered = evidence.probes.get(&Probe::InvalidRequest).is_some_and(Result::is_err);
+    if is_unanswered && evidence.answer(Probe::AfterInvalidRequest).is_some_and(Reply::is_served) {
+        return Ok(None);
+    }
+    let reply = direct_reply(evidence, Probe::InvalidRequest)?;
+    require_live_session(evidence, reply, Probe::AfterInvalidRequest)?;
+    Skip::NotApplicable.when(reply.is_unreadable() && matches!(reply.status, Some(..400)))?;
+    Ok(Some(reply))
+}
+
+fn rejects(reply: &Reply) -> bool {
+    reply.result().is_none()
+        && !reply.is_server_error()
+        && (reply.error().is_some() || reply.is_rejection())
 }

@@ -1,6 +1,7 @@
 //! JSON-RPC error codes, the standard ones and those that MCP adds.
 
 pub const PARSE_ERROR: i64 = -32700;
+pub const INVALID_REQUEST: i64 = -32600;
 pub const METHOD_NOT_FOUND: i64 = -32601;
 pub const INVALID_PARAMS: i64 = -32602;
 /// What revisions before 2026-07-28 used for a missing resource.

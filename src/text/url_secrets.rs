@@ -56,6 +56,25 @@ pub fn masked(url: &Url) -> String {
     shown.into()
 }
 
+/// The names of the query parameters that carry a credential.
+pub fn query_credentials(url: &Url) -> Vec<String> {
+    let credentials = url.query_pairs().filter(|(name, value)| is_credential(name, value));
+    credentials.map(|(name, _)| name.into_owned()).collect()
+}
+
+/// The other parameters keep their spelling.
+pub fn without_query_credentials(url: &Url) -> Url {
+    let is_kept = |pair: &&str| {
+        !url::form_urlencoded::parse(pair.as_bytes())
+            .any(|(name, value)| is_credential(&name, &value))
+    };
+    let kept: Vec<&str> =
+        url.query().into_iter().flat_map(|query| query.split('&')).filter(is_kept).collect();
+    let mut bare = url.clone();
+    bare.set_query((!kept.is_empty()).then(|| kept.join("&")).as_deref());
+    bare
+}
+
 pub fn without_userinfo(url: &Url) -> Url {
     let mut bare = url.clone();
     // Both fail only for a URL that can have no userinfo.

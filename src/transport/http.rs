@@ -1,6 +1,7 @@
 //! Streamable HTTP: each message is one request to the server's URL.
 
 use std::collections::BTreeSet;
+use std::net::SocketAddr;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -19,7 +20,7 @@ use super::limits::LARGEST_MESSAGE;
 use crate::evidence::{Body, Failure, Observation, Reply};
 use crate::net::{Chunks, Client, Redirects, Request, head_of, timed_out, within};
 use crate::spec::{EVENT_STREAM_TYPE, JSON_TYPE, SESSION_HEADER};
-use crate::text::url_secrets::{secrets_in, without_userinfo};
+use crate::text::url_secrets::{secrets_in, without_query_credentials, without_userinfo};
 
 const MOST_REQUESTS_AT_ONCE: usize = 16;
 /// Bounds memory when every probe is answered with a huge body.
@@ -67,6 +68,24 @@ impl Endpoint {
     /// With none of the user's headers, and no password from the URL.
     pub fn anonymous(&self) -> Self {
         Self { url: without_userinfo(&self.url), headers: HeaderMap::new(), ..self.clone() }
+    }
+
+    pub fn without_query_credentials(&self) -> Self {
+        self.at(without_query_credentials(&self.url))
+    }
+
+    /// The same path at one of this machine's own addresses, past any proxy.
+    pub fn connecting_to(&self, address: SocketAddr) -> Self {
+        const UNPROXIED: &str = "localhost";
+        let mut url = self.url.clone();
+        // Fails only for a URL that can have no host.
+        let _ = url.set_host(Some(UNPROXIED));
+        Self { url, client: Arc::new(Client::pinned(UNPROXIED, vec![address])), ..self.clone() }
+    }
+
+    /// HTTP/2 names the host apart from the `Host` header, which a server can then ignore.
+    pub fn over_http1(&self) -> Self {
+        Self { client: Arc::new(Client::http1_only()), ..self.clone() }
     }
 
     pub fn on_new_connections(&self) -> Self {

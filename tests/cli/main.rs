@@ -6,6 +6,7 @@ mod example;
 mod http;
 mod outputs;
 mod package;
+mod probes;
 mod processes;
 mod sdk;
 mod sign_in;

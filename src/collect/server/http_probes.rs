@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
+use super::prober::Prober;
 use super::stateless::{Probes, unknown_resource};
+use super::transport_probes::{self, has_id, ping};
+use super::{exposure_probes, token_probes};
 use crate::evidence::{Evidence, Probe};
 use crate::spec::{METHOD_HEADER, NAME_HEADER, SESSION_HEADER, VERSION_HEADER};
-use crate::transport::{Call, Connection, Endpoint, Limits};
-
-const FOREIGN_ORIGIN: &str = "https://mcpscore.invalid";
+use crate::transport::{Call, Connection};
 
 /// Each differs from a sound request in one header.
 pub fn header_probes(request: &Call, has_session: bool) -> Vec<(Probe, Call)> {
@@ -34,17 +35,17 @@ pub fn header_probes(request: &Call, has_session: bool) -> Vec<(Probe, Call)> {
 }
 
 pub async fn after_listing(
-    endpoint: &Endpoint,
+    prober: Prober<'_>,
     session: Option<&Connection>,
     evidence: &Evidence,
-    limits: Limits,
 ) -> Probes {
-    let (mut probes, broken) = tokio::join!(
-        foreign_origin(endpoint, evidence, limits),
-        malformed_json(endpoint, session, evidence, limits)
+    let (strangers, broken, messages, tokens) = tokio::join!(
+        exposure_probes::strangers(prober, evidence),
+        malformed_json(prober, session, evidence),
+        transport_probes::messages(prober, session, evidence),
+        token_probes::tokens(prober, evidence),
     );
-    probes.extend(broken);
-    probes
+    [strangers, broken, messages, tokens].into_iter().flatten().collect()
 }
 
 fn misnamed(call: Call) -> Call {
@@ -53,45 +54,18 @@ fn misnamed(call: Call) -> Call {
     call.with_header(NAME_HEADER, &other_name).without_redirects()
 }
 
-/// A refusal means something only if the same request is served without the header.
-async fn foreign_origin(endpoint: &Endpoint, evidence: &Evidence, limits: Limits) -> Probes {
-    let mut probes = Probes::new();
-    let Some(discover) = evidence.stateless.greeting_reply().filter(|reply| !reply.is_gated())
-    else {
-        return probes;
-    };
-    let mut control = Call::discover().without_redirects();
-    if !discover.is_success()
-        || discover.result().is_none_or(|result| result["supportedVersions"].is_null())
-    {
-        control = Call::initialize().without_redirects();
-        let greeting = endpoint.post(control.clone(), limits.probe()).await;
-        let is_served =
-            greeting.as_ref().is_ok_and(|reply| reply.is_success() && reply.result().is_some());
-        probes.insert(Probe::InitializeControl, greeting);
-        if !is_served {
-            return probes;
-        }
-    }
-    let foreign = control.with_header("origin", FOREIGN_ORIGIN);
-    probes.insert(Probe::ForeignOrigin, endpoint.post(foreign, limits.probe()).await);
-    probes
-}
-
 /// A legacy server that issues session ids reads no body outside a session.
 async fn malformed_json(
-    endpoint: &Endpoint,
+    prober: Prober<'_>,
     session: Option<&Connection>,
     evidence: &Evidence,
-    limits: Limits,
 ) -> Probes {
-    let mut probes = Probes::new();
-    let mut control = Call::discover().without_redirects();
-    let has_id = |session: &&Connection| session.session_headers().contains_key(SESSION_HEADER);
-    if let Some(session) = session.filter(has_id).filter(|_| !evidence.has_modern_support()) {
-        control = session.call("ping", Value::Null).without_redirects();
-        probes.insert(Probe::SessionPing, endpoint.post(control.clone(), limits.probe()).await);
+    let (mut probes, mut control) = (Probes::new(), Call::discover());
+    if let Some(session) = session.filter(|own| has_id(own) && !evidence.has_modern_support()) {
+        control = ping(session);
+        probes = prober.post(Probe::SessionPing, control.clone()).await;
     }
-    probes.insert(Probe::MalformedJson, endpoint.post_cut_short(control, limits.probe()).await);
+    let cut = prober.endpoint.post_cut_short(control.without_redirects(), prober.limits.probe());
+    probes.insert(Probe::MalformedJson, cut.await);
     probes
 }

@@ -1,12 +1,16 @@
 //! Reaches a server, finds out which lifecycles it speaks, and asks it all that the rules read.
 
 mod authorization;
+mod exposure_probes;
 mod http_probes;
 mod listing;
 mod over_http;
 mod over_stdio;
+mod prober;
 mod started;
 mod stateless;
+mod token_probes;
+mod transport_probes;
 mod unreachable;
 
 pub use authorization::MetadataReader;
@@ -37,7 +41,7 @@ async fn visit(plan: &ServerPlan, console: &Console) -> Result<Evidence, Obstacl
         None => None,
     };
     console.progress("Auditing the server");
-    let outcome = over_http::audit(&endpoint, plan.limits).await;
+    let outcome = over_http::audit(&endpoint, plan.limits, &plan.policy).await;
     let last_lines = match process {
         Some(process) => process.end().await.last_lines,
         None => Vec::new(),

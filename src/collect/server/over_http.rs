@@ -5,12 +5,14 @@ use reqwest::header::HeaderMap;
 use tokio::sync::oneshot;
 
 use super::listing::Lister;
+use super::prober::Prober;
 use super::stateless::{Stateless, Survey, second_opinion};
 use super::unreachable::Obstacle;
-use super::{authorization, http_probes};
+use super::{authorization, http_probes, transport_probes};
 use crate::evidence::{
     AuditKind, Conversation, Evidence, FailureKind, Observation, Probe, Reply, Transport,
 };
+use crate::rules::Policy;
 use crate::transport::{Call, Connection, Endpoint, Limits, Link, SseStream, open_sse, waited_out};
 
 struct Handshake {
@@ -22,11 +24,15 @@ struct Handshake {
     sse: Option<SseStream>,
 }
 
-pub async fn audit(target: &Endpoint, limits: Limits) -> Result<Evidence, Obstacle> {
+pub async fn audit(
+    target: &Endpoint,
+    limits: Limits,
+    policy: &Policy,
+) -> Result<Evidence, Obstacle> {
     let handshake = shake_hands(target, limits).await;
     let endpoint = handshake.endpoint.clone();
     let session_headers = handshake.session.as_ref().map(Connection::session_headers);
-    let outcome = gather(target, handshake, limits).await;
+    let outcome = gather(target, handshake, limits, policy).await;
     endpoint.end_sessions(&session_headers.unwrap_or_default()).await;
     outcome
 }
@@ -76,6 +82,7 @@ async fn gather(
     target: &Endpoint,
     handshake: Handshake,
     limits: Limits,
+    policy: &Policy,
 ) -> Result<Evidence, Obstacle> {
     let Handshake { endpoint, greeting, session, sse } = handshake;
     let unreachable = Obstacle::http_handshake(target.url(), &greeting);
@@ -85,7 +92,12 @@ async fn gather(
     let has_session = session.is_some();
     let stream_probe =
         (!has_session).then(|| endpoint.get_head(HeaderMap::new(), limits.stream_headers()));
-    let (in_session, (stateless, second_connection), (anonymous, authorization), stream_probe) = tokio::join!(
+    let (
+        (in_session, confirmation),
+        (stateless, second_connection),
+        (anonymous, authorization),
+        stream_probe,
+    ) = tokio::join!(
         converse(session.as_ref(), greeting, limits),
         survey(&endpoint, has_session, limits),
         authorization::discover(target.url(), &endpoint, limits),
@@ -110,21 +122,29 @@ async fn gather(
     }
     // These can open sessions or upset a fragile server, so the lists come first.
     let own_session = session.as_ref().filter(|_| sse.is_none());
-    let late = http_probes::after_listing(&endpoint, own_session, &evidence, limits).await;
+    let confirmation = confirmation.filter(|_| own_session.is_some());
+    evidence.probes.extend(confirmation.map(|answer| (Probe::Notification, answer)));
+    let prober = Prober { endpoint: &endpoint, limits, policy };
+    let late = http_probes::after_listing(prober, own_session, &evidence).await;
     evidence.probes.extend(late);
+    if let Some(session) = own_session {
+        let last = transport_probes::farewell(prober, session, &evidence).await;
+        evidence.probes.extend(last);
+    }
     Ok(evidence)
 }
 
+/// Also returns the answer to `notifications/initialized`.
 async fn converse(
     session: Option<&Connection>,
     greeting: Observation,
     limits: Limits,
-) -> Conversation {
+) -> (Conversation, Option<Observation>) {
     let Some(session) = session else {
-        return Conversation { greeting: Some(greeting), ..Conversation::default() };
+        return (Conversation { greeting: Some(greeting), ..Conversation::default() }, None);
     };
-    let _lists_show_any_refusal = session.confirm(limits.probe()).await;
-    Lister::new(session, limits).declared(greeting).await
+    let confirmation = session.confirm(limits.probe()).await;
+    (Lister::new(session, limits).declared(greeting).await, Some(confirmation))
 }
 
 async fn survey(

@@ -37,6 +37,8 @@ fn gate(change: impl FnOnce(&mut Authorization)) -> Evidence {
         "authorization_endpoint": format!("{ISSUER}/authorize"),
         "token_endpoint": format!("{ISSUER}/token"),
         "code_challenge_methods_supported": ["S256"],
+        "client_id_metadata_document_supported": true,
+        "authorization_response_iss_parameter_supported": true,
     });
     let mut authorization = Authorization {
         referenced: Some(serving(AT_PATH, resource)),
@@ -183,4 +185,18 @@ fn issuer_metadata_needs_both_endpoints_and_s256() {
     let evidence = with_issuer(serving(ISSUER, document));
     SERVER_METADATA_PRESENT.assert_fails(&evidence);
     SERVER_METADATA_PKCE.assert_fails(&evidence);
+}
+
+#[test]
+fn registration_and_iss_have_to_be_advertised() {
+    let with =
+        |key: &str, value| with_issuer(serving(ISSUER, json!({"issuer": ISSUER, key: value})));
+    let registering_at = |url| with("registration_endpoint", json!(url));
+    CLIENT_REGISTRATION.assert_passes(&registering_at("https://login.example.com/register"));
+    CLIENT_REGISTRATION.assert_fails(&registering_at("http://login.example.com/register"));
+    CLIENT_REGISTRATION.assert_fails(&with("client_id_metadata_document_supported", json!("true")));
+    ISS_PARAMETER.assert_fails(&with("authorization_response_iss_parameter_supported", json!(1)));
+    for rule in [CLIENT_REGISTRATION, ISS_PARAMETER] {
+        rule.assert_skips(&with_issuer(answering(ISSUER, 404)), Skip::InsufficientData);
+    }
 }

@@ -108,3 +108,40 @@ fn older_revisions_may_refuse_a_foreign_origin_with_any_4xx() {
     ORIGIN_VALIDATION.assert_fails(&answering(Revision::V2025_11_25, 400));
     ORIGIN_VALIDATION.assert_skips(&answering(Revision::V2024_11_05, 200), Skip::NotApplicable);
 }
+
+fn local(probe: Probe, reply: Reply) -> Evidence {
+    let evidence = Evidence::modern().at_url("http://localhost:8000/mcp");
+    evidence
+        .with_probe(Probe::OutwardControl, Reply::with_result(json!({})))
+        .with_probe(probe, reply)
+}
+
+#[test]
+fn a_local_server_has_to_refuse_a_foreign_host() {
+    let (rule, with) = (HOST_VALIDATION, |code| local(Probe::ForeignHost, status(code)));
+    rule.assert_passes(&with(403));
+    rule.assert_passes(&with(421));
+    rule.assert_fails(&with(200));
+    rule.assert_fails(&with(307));
+    for code in [401, 429, 500] {
+        rule.assert_skips(&with(code), Skip::InsufficientData);
+    }
+    rule.assert_skips(&with(200).on_http(), Skip::NotApplicable);
+    rule.assert_skips(&with(403).with_discover(status(403)), Skip::NotApplicable);
+}
+
+#[test]
+fn a_local_server_must_not_serve_the_network() {
+    let (rule, with) = (LOCAL_BIND, |reply| local(Probe::OutwardIpv4, reply));
+    let open = with(Reply::with_result(json!({})).over_http(200));
+    let mut closed = open.clone();
+    closed.probes.insert(Probe::OutwardIpv4, Err(FailureKind::ConnectionRefused.because("")));
+    rule.assert_passes(&closed);
+    rule.assert_passes(&with(status(403)));
+    rule.assert_fails(&open.clone().with_silence(Probe::OutwardIpv6));
+    rule.assert_skips(&closed.with_silence(Probe::OutwardIpv6), Skip::InsufficientData);
+    rule.assert_skips(&with(status(502)), Skip::InsufficientData);
+    rule.assert_skips(&local(Probe::OutwardControl, status(401)), Skip::NotApplicable);
+    rule.assert_skips(&local(Probe::ForeignHost, status(403)), Skip::NotApplicable);
+    rule.assert_skips(&open.at_url("https://localhost/mcp"), Skip::NotApplicable);
+}

@@ -1,0 +1,168 @@
+//! Who else gets served: a web page, a rebound DNS name, or another machine on the network.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+
+use futures_util::future::join_all;
+use tokio::net::TcpSocket;
+use url::{Host, Position, Url};
+
+use super::prober::{Prober, answered};
+use super::stateless::Probes;
+use crate::address::is_loopback;
+use crate::evidence::{Evidence, FailureKind, Probe, Reply};
+use crate::transport::Call;
+
+const FOREIGN_NAME: &str = "mcpscore.invalid";
+
+/// Addresses reserved for documentation, which only a default route leads to. They get no packet.
+const BEYOND_ANY_NETWORK: [(Probe, IpAddr); 2] = [
+    (Probe::OutwardIpv4, IpAddr::V4(Ipv4Addr::new(192, 0, 2, 1))),
+    (Probe::OutwardIpv6, IpAddr::V6(Ipv6Addr::new(0x2001, 0xdb8, 0, 0, 0, 0, 0, 1))),
+];
+
+/// A refusal means something only if the same request is served when it is not foreign.
+pub async fn strangers(prober: Prober<'_>, evidence: &Evidence) -> Probes {
+    let Some(discover) = evidence.stateless.greeting_reply().filter(|reply| !reply.is_gated())
+    else {
+        return Probes::new();
+    };
+    let (mut probes, mut control, mut served) = (Probes::new(), Call::discover(), discover.clone());
+    if !discover.is_success()
+        || discover.result().is_none_or(|result| result["supportedVersions"].is_null())
+    {
+        control = Call::initialize();
+        probes = prober.post(Probe::InitializeControl, control.clone()).await;
+        match probes.get(&Probe::InitializeControl) {
+            Some(Ok(reply)) if reply.is_served() => served = reply.clone(),
+            _ => return probes,
+        }
+    }
+    let from_page = control.clone().with_header("origin", &format!("https://{FOREIGN_NAME}"));
+    let (origin, host, outward) = tokio::join!(
+        prober.post(Probe::ForeignOrigin, from_page),
+        foreign_host(prober, &control),
+        from_network(prober, &control, served),
+    );
+    probes.extend([origin, host, outward].into_iter().flatten());
+    probes
+}
+
+async fn foreign_host(prober: Prober<'_>, control: &Call) -> Probes {
+    let url = prober.endpoint.url();
+    if !is_loopback(url) {
+        return Probes::new();
+    }
+    let host = format!("{FOREIGN_NAME}{}", &url[Position::AfterHost..Position::AfterPort]);
+    let rebound = control.clone().with_header("host", &host);
+    let endpoint = prober.endpoint.over_http1();
+    prober
+        .on_demand(Probe::ForeignHost, prober.at(&endpoint).post(Probe::ForeignHost, rebound))
+        .await
+}
+
+/// Repeats the control, without any credential, at this machine's own network addresses.
+async fn from_network(prober: Prober<'_>, control: &Call, served: Reply) -> Probes {
+    let url = prober.endpoint.url();
+    if url.scheme() != "http" || !is_loopback(url) {
+        return Probes::new();
+    }
+    let series = async {
+        let stranger = prober.endpoint.anonymous().without_query_credentials();
+        let stranger = prober.at(&stranger);
+        let mut probes = if prober.endpoint.has_credentials() {
+            stranger.post(Probe::OutwardControl, control.clone()).await
+        } else {
+            [(Probe::OutwardControl, Ok(served))].into()
+        };
+        if answered(&probes, Probe::OutwardControl, Reply::is_served) {
+            let attempts =
+                outward_addresses(url).map(|(probe, at)| knock(stranger, probe, at, control));
+            probes.extend(join_all(attempts).await.into_iter().flatten());
+        }
+        probes
+    };
+    prober.on_demand(Probe::OutwardControl, series).await
+}
+
+async fn knock(prober: Prober<'_>, probe: Probe, address: SocketAddr, control: &Call) -> Probes {
+    if is_vacant(address) {
+        return [(probe, Err(FailureKind::ConnectionRefused.because("nothing listens")))].into();
+    }
+    let host = &prober.endpoint.url()[Position::BeforeHost..Position::AfterPort];
+    let rerouted = prober.endpoint.connecting_to(address);
+    prober.at(&rerouted).post(probe, control.clone().with_header("host", host)).await
+}
+
+/// Linux lets no one bind an address that a listener covers, so no connection is needed to
+/// learn that there is none. Other systems allow it beside a wildcard listener.
+fn is_vacant(address: SocketAddr) -> bool {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() };
+    cfg!(target_os = "linux") && socket.and_then(|socket| socket.bind(address)).is_ok()
+}
+
+/// The source address of each default route, with the target's port.
+fn outward_addresses(url: &Url) -> impl Iterator<Item = (Probe, SocketAddr)> {
+    BEYOND_ANY_NETWORK.into_iter().filter(|(_, far)| can_have_family(url, *far)).filter_map(
+        |(probe, far)| {
+            let own = source_toward(far).filter(|own| is_outward(*own))?;
+            Some((probe, SocketAddr::new(own, url.port_or_known_default()?)))
+        },
+    )
+}
+
+/// A listener of the other family than a literal target's can be another program.
+fn can_have_family(url: &Url, address: IpAddr) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(_)) => address.is_ipv4(),
+        Some(Host::Ipv6(literal)) => address.is_ipv4() == literal.to_canonical().is_ipv4(),
+        _ => true,
+    }
+}
+
+/// Connecting a datagram socket only looks up the route.
+fn source_toward(far: IpAddr) -> Option<IpAddr> {
+    let any: IpAddr =
+        if far.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
+    let socket = UdpSocket::bind((any, 0)).ok()?;
+    socket.connect((far, 9)).ok()?;
+    Some(socket.local_addr().ok()?.ip())
+}
+
+fn is_outward(address: IpAddr) -> bool {
+    let is_link_local = match address {
+        IpAddr::V4(address) => address.is_link_local(),
+        IpAddr::V6(address) => address.is_unicast_link_local(),
+    };
+    !(is_link_local || address.is_loopback() || address.is_unspecified())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_literal_target_keeps_to_its_family() {
+        let families = |host: &str| {
+            let url = Url::parse(&format!("http://{host}:1/")).unwrap();
+            BEYOND_ANY_NETWORK.map(|(_, far)| can_have_family(&url, far))
+        };
+        assert_eq!(families("localhost"), [true, true]);
+        assert_eq!(families("127.0.0.1"), [true, false]);
+        assert_eq!(families("[::ffff:127.0.0.1]"), [true, false]);
+        assert_eq!(families("[::1]"), [false, true]);
+    }
+
+    #[test]
+    fn loopback_and_link_local_addresses_are_not_outward() {
+        for address in ["127.0.0.1", "::1", "169.254.3.4", "fe80::1", "0.0.0.0"] {
+            assert!(!is_outward(address.parse().unwrap()), "{address}");
+        }
+        assert!(is_outward("10.1.2.3".parse().unwrap()));
+    }
+
+    #[test]
+    fn an_address_with_a_listener_is_not_vacant() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        assert!(!is_vacant(listener.local_addr().unwrap()));
+    }
+}

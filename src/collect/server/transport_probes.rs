@@ -1,0 +1,133 @@
+//! The probes of Streamable HTTP itself. They use the audit's session, and the last one ends it.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+
+use super::prober::{Prober, answered};
+use super::stateless::Probes;
+use crate::evidence::{Evidence, FailureKind, Probe, Reply, Transport};
+use crate::spec::SESSION_HEADER;
+use crate::transport::{Call, Connection};
+
+/// How long a session is kept open just for the headers of its stream.
+const PATIENCE_FOR_STREAM: Duration = Duration::from_secs(2);
+
+/// How the server takes a notification, and a request whose method is no string.
+pub async fn messages(
+    prober: Prober<'_>,
+    session: Option<&Connection>,
+    evidence: &Evidence,
+) -> Probes {
+    if let Some(session) = session {
+        if !is_confirmed(evidence) {
+            return Probes::new();
+        }
+        return invalid_request(prober, ping(session)).await;
+    }
+    let is_closed = evidence.session.greeting_reply().is_some_and(Reply::is_gated);
+    if is_closed || evidence.transport == Some(Transport::Sse) {
+        return Probes::new();
+    }
+    let method = "notifications/cancelled";
+    let cancellation = Call {
+        headers: Call::modern(method, Value::Null).headers,
+        ..Call::notification(method, json!({"requestId": "mcpscore-probe"}))
+    };
+    let (mut probes, invalid) = tokio::join!(
+        prober.on_demand(Probe::Notification, prober.post(Probe::Notification, cancellation)),
+        invalid_request(prober, Call::discover()),
+    );
+    probes.extend(invalid);
+    probes
+}
+
+/// Asks for the session's stream, then ends the session. Nothing can use it afterwards.
+pub async fn farewell(prober: Prober<'_>, session: &Connection, evidence: &Evidence) -> Probes {
+    if !is_confirmed(evidence) {
+        return Probes::new();
+    }
+    let (end_session, is_ending) = oneshot::channel();
+    let stream = prober.on_demand(Probe::SessionGet, open_stream(prober, session, end_session));
+    let deletion = async {
+        let _signalled_or_dropped = is_ending.await;
+        if !has_id(session) {
+            return Probes::new();
+        }
+        prober.on_demand(Probe::SessionDelete, delete(prober, session)).await
+    };
+    let (mut probes, deletion) = tokio::join!(stream, deletion);
+    probes.extend(deletion);
+    probes
+}
+
+pub fn has_id(session: &Connection) -> bool {
+    session.session_headers().contains_key(SESSION_HEADER)
+}
+
+pub fn ping(session: &Connection) -> Call {
+    session.call("ping", Value::Null)
+}
+
+fn is_confirmed(evidence: &Evidence) -> bool {
+    evidence.answer(Probe::Notification).is_some_and(Reply::is_success)
+}
+
+async fn invalid_request(prober: Prober<'_>, control: Call) -> Probes {
+    let series = async {
+        let mut probes = prober.post(Probe::InvalidRequestControl, control.clone()).await;
+        if !answered(&probes, Probe::InvalidRequestControl, Reply::is_served) {
+            return probes;
+        }
+        let mut invalid = control.clone();
+        invalid.message["method"] = 24.into();
+        probes.extend(prober.post(Probe::InvalidRequest, invalid).await);
+        // Silence and a 404 are the request's doing only if the server still serves the control.
+        let is_in_doubt = probes.get(&Probe::InvalidRequest).is_some_and(|answer| match answer {
+            Ok(reply) => reply.is_not_found() && control.headers.contains_key(SESSION_HEADER),
+            Err(failure) => failure.kind == FailureKind::Timeout,
+        });
+        if is_in_doubt {
+            probes.extend(prober.post(Probe::AfterInvalidRequest, control).await);
+        }
+        probes
+    };
+    prober.on_demand(Probe::InvalidRequestControl, series).await
+}
+
+/// Some servers hold a stream's headers back until its first event or its end. Ending the
+/// session ends the stream, which spares the wait for a heartbeat.
+async fn open_stream(
+    prober: Prober<'_>,
+    session: &Connection,
+    end_session: oneshot::Sender<()>,
+) -> Probes {
+    let wait = prober.limits.stream_headers();
+    let mut head = pin!(prober.endpoint.get_head(session.session_headers(), wait));
+    let Ok(answer) = tokio::time::timeout(PATIENCE_FOR_STREAM, &mut head).await else {
+        drop(end_session);
+        let answer = match head.await {
+            Ok(reply) if has_id(session) && matches!(reply.status, Some(400 | 404)) => {
+                Err(FailureKind::Timeout.because("not answered while the session was open"))
+            }
+            other => other,
+        };
+        return [(Probe::SessionGet, answer)].into();
+    };
+    let mut probes = Probes::from([(Probe::SessionGet, answer)]);
+    if has_id(session) && answered(&probes, Probe::SessionGet, Reply::is_not_found) {
+        probes.extend(prober.post(Probe::AfterSessionGet, ping(session)).await);
+    }
+    probes
+}
+
+async fn delete(prober: Prober<'_>, session: &Connection) -> Probes {
+    let answer = prober.endpoint.delete(session.session_headers(), prober.limits.probe()).await;
+    let mut probes = Probes::from([(Probe::SessionDelete, answer)]);
+    if answered(&probes, Probe::SessionDelete, |reply| reply.is_success() || reply.is_not_found()) {
+        probes.extend(prober.post(Probe::AfterSessionDelete, ping(session)).await);
+    }
+    probes
+}
