@@ -215,7 +215,10 @@ impl<'r> Decision<'r> {
         } else if report.parts().all(|part| part.all_results().next().is_none()) {
             self.fail("No rule was judged, so there is nothing to pass.");
         }
-        for method in report.unread_lists().filter(|k| lists.contains(k)).map(ListKind::method) {
+        let unread = report.unread_lists().filter(|k| lists.contains(k)).map(ListKind::method);
+        let skills =
+            (lists == ListKind::ALL && report.has_unread_skills()).then_some("skills/list");
+        for method in unread.chain(skills) {
             self.fail(&format!(
                 "The answer to {method} could not be read in full, so some items were never judged."
             ));

@@ -11,6 +11,8 @@ pub enum Subject {
     Package,
     /// An item by its position, which only the report turns into a lasting identity.
     Item(ListKind, usize),
+    /// An entry of `skills/list`, likewise.
+    Skill(usize),
 }
 
 /// A place in a subject's JSON. It can be empty or of any type, so reading never fails.

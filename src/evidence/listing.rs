@@ -27,7 +27,11 @@ pub enum ListingEnd {
 
 impl Listing {
     pub fn items(&self, kind: ListKind) -> impl Iterator<Item = &Value> {
-        self.pages.iter().filter_map(move |page| page[kind.member()].as_array()).flatten()
+        self.elements_of(kind.member())
+    }
+
+    pub fn elements_of(&self, member: &'static str) -> impl Iterator<Item = &Value> {
+        self.pages.iter().filter_map(move |page| page[member].as_array()).flatten()
     }
 
     pub fn is_complete(&self) -> bool {

@@ -10,6 +10,7 @@ mod package;
 mod probe;
 #[cfg(test)]
 pub mod samples;
+mod skills;
 
 use std::collections::BTreeMap;
 
@@ -23,6 +24,7 @@ pub use field::{Field, Subject};
 pub use listing::{Listing, ListingEnd};
 pub use package::{Lookup, PackageEvidence, Release};
 pub use probe::Probe;
+pub use skills::{DirectoryReads, SkillEntry, SkillFile, Skills};
 
 use crate::spec::ListKind;
 
@@ -82,6 +84,7 @@ pub struct Conversation {
     pub listings: BTreeMap<ListKind, Listing>,
     /// The answers to a cursor that the server never issued.
     pub invalid_cursors: BTreeMap<ListKind, Observation>,
+    pub skills: Option<Skills>,
 }
 
 /// Why a rule gives no verdict. A skipped rule stands outside the score.

@@ -56,6 +56,8 @@ pub enum Probe {
     WithoutQueryToken,
     WithQueryTokenInitialize,
     WithoutQueryTokenInitialize,
+    /// The first page of `skills/list`, without a session.
+    SkillsList,
 }
 
 impl Conversation {
@@ -104,11 +106,19 @@ impl Evidence {
 
     fn reached_handler<'e>(&self, observation: Option<&'e Observation>) -> Result<&'e Reply, Skip> {
         let reply = received(observation)?;
-        let turned_away = reply.is_throttled()
-            || reply.status == Some(401)
-            || (self.is_partial() && reply.is_denied());
-        Skip::InsufficientData.when(turned_away)?;
+        Skip::InsufficientData.when(self.turned_away(reply))?;
         Ok(reply)
+    }
+
+    /// Whether a reply that ended a listing is readable, and came from the handler under test.
+    pub fn is_from_handler(&self, reply: &Reply) -> bool {
+        !self.turned_away(reply) && !reply.is_unreadable()
+    }
+
+    fn turned_away(&self, reply: &Reply) -> bool {
+        reply.is_throttled()
+            || reply.status == Some(401)
+            || (self.is_partial() && reply.is_denied())
     }
 
     /// The answer to `server/discover`, if its handler gave it.

@@ -124,7 +124,7 @@ impl Evidence {
         self
     }
 
-    fn main_mut(&mut self) -> &mut Conversation {
+    pub(super) fn main_mut(&mut self) -> &mut Conversation {
         if self.kind == AuditKind::Session { &mut self.session } else { &mut self.stateless }
     }
 

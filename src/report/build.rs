@@ -21,8 +21,10 @@ impl Report {
             ServerInfo { name: member("name"), version: member("version") }
         });
         let surface = Surface::of(evidence, redactor);
+        let skills = super::skills::items(evidence, redactor);
         let mut identities =
-            Identities::of_whole(server_info.as_ref().and_then(|info| info.name.clone()));
+            Identities::of_whole(server_info.as_ref().and_then(|info| info.name.clone()))
+                .with_skills(&skills);
         if let Some(surface) = &surface {
             identities = identities.with_items(surface);
         }
@@ -52,6 +54,7 @@ impl Report {
                 })
                 .collect(),
             server_info,
+            skills: super::skills::summary(evidence, redactor),
             spec: SpecFacts {
                 negotiated_version: evidence
                     .negotiated_revision()

@@ -31,6 +31,15 @@ impl Report {
         })
     }
 
+    /// Skills are declared, and some or all of them were never seen.
+    pub fn has_unread_skills(&self) -> bool {
+        let is_refusal = |result: &RuleResult| {
+            result.rule_id.as_str() == "skills_list_supported" && !result.passed
+        };
+        self.skills.as_ref().is_some_and(|skills| skills.unescaped()["listing_incomplete"] == true)
+            || self.results.iter().any(is_refusal)
+    }
+
     /// The list was refused outright, and the server never promised it. Templates have no
     /// capability of their own, so an unknown method is how a server says that it has none.
     fn is_excused(&self, kind: ListKind) -> bool {

@@ -43,6 +43,7 @@ pub enum SubjectKind {
     Prompt,
     Resource,
     ResourceTemplate,
+    Skill,
 }
 
 /// Lines of source, counted from 1, in a path relative to the source root.
@@ -62,6 +63,7 @@ impl SubjectKind {
             Self::Prompt => "prompt",
             Self::Resource => "resource",
             Self::ResourceTemplate => "resource_template",
+            Self::Skill => "skill",
         }
     }
 }
@@ -83,6 +85,7 @@ impl From<Subject> for SubjectKind {
             Subject::Server => Self::Server,
             Subject::Package => Self::Package,
             Subject::Item(kind, _) => kind.into(),
+            Subject::Skill(_) => Self::Skill,
         }
     }
 }

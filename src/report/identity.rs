@@ -25,9 +25,15 @@ impl<'s> Identities<'s> {
     pub fn with_items(mut self, surface: &'s Surface) -> Self {
         for kind in ListKind::ALL {
             let items = surface.items(kind);
-            let keyed = items.iter().zip(item_keys(kind, items)).enumerate();
+            let keyed = items.iter().zip(item_keys(kind.key(), items)).enumerate();
             self.items.extend(keyed.map(|(index, entry)| (Subject::Item(kind, index), entry)));
         }
+        self
+    }
+
+    pub fn with_skills(mut self, skills: &'s [SurfaceItem]) -> Self {
+        let keyed = skills.iter().zip(item_keys("uri", skills)).enumerate();
+        self.items.extend(keyed.map(|(index, entry)| (Subject::Skill(index), entry)));
         self
     }
 
@@ -51,12 +57,12 @@ impl<'s> Identities<'s> {
 
 /// An item is known by its name. One with no name, or a repeated one, is told apart by its URI,
 /// else by its content, and an exact copy by its count.
-fn item_keys(kind: ListKind, items: &[SurfaceItem]) -> Vec<String> {
+fn item_keys(key_member: &str, items: &[SurfaceItem]) -> Vec<String> {
     let name_of = |item: &SurfaceItem| Value::from(item.name.as_ref().map(Untrusted::unescaped));
     let mut keys: Vec<String> = items.iter().map(|item| name_of(item).to_string()).collect();
     let unnamed = Value::Null.to_string();
     let refinements: [&dyn Fn(&SurfaceItem) -> String; 2] =
-        [&|item| item.definition.unescaped()[kind.key()].to_string(), &|item| {
+        [&|item| item.definition.unescaped()[key_member].to_string(), &|item| {
             item.digest.unescaped().to_owned()
         }];
     for refine in refinements {

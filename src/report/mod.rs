@@ -11,6 +11,7 @@ mod results;
 #[cfg(test)]
 pub mod samples;
 mod score;
+mod skills;
 mod surface;
 
 pub use finding::{Finding, FindingSubject, SubjectKind};

@@ -126,7 +126,7 @@ fn details(judgement: &Judgement, verdict: &Verdict) -> Value {
 
 fn issue(fault: &Fault) -> Value {
     let mut issue = json!({"entity_kind": SubjectKind::from(fault.subject)});
-    if let Subject::Item(_, index) = fault.subject {
+    if let Subject::Item(_, index) | Subject::Skill(index) = fault.subject {
         issue["entity_index"] = index.into();
     }
     if fault.pointer.chars().count() > LONGEST_PATH {

@@ -19,6 +19,7 @@ mod schema_dialect;
 mod security;
 mod server;
 mod server_offering;
+mod skills;
 #[cfg(test)]
 mod testing;
 mod tokens;
@@ -28,6 +29,7 @@ mod verdict;
 
 pub use engine::{Judgement, Override, Policy, judge_package, judge_server};
 pub use rule::{Category, Group, Rule, RuleInfo, RuleSet, Sets, Severity};
+pub use skills::{OPENAI_ARCHIVE_BYTES, OPENAI_MOST_SKILLS};
 pub use verdict::{Fault, Verdict};
 
 /// Every server rule, in report order.
@@ -43,6 +45,7 @@ const SERVER_FAMILIES: &[&[Rule]] = &[
     resources::RULES,
     catalog_text::RULES,
     tools::RULES,
+    skills::RULES,
     auth::RULES,
     tokens::RULES,
     security::RULES,
@@ -57,6 +60,11 @@ fn server_rules() -> impl Iterator<Item = &'static Rule> {
 /// Every rule of every set, in report order.
 pub fn all() -> impl Iterator<Item = RuleInfo> {
     server_rules().map(Rule::info).chain(package::RULES.iter().map(Rule::info))
+}
+
+/// The ids of the rules that judge the Skills extension.
+pub fn skills_rules() -> impl Iterator<Item = &'static str> {
+    skills::RULES.iter().chain([&readiness::SKILLS_LIST_CACHE_HINTS]).map(|rule| rule.id)
 }
 
 pub fn find(id: &str) -> Option<RuleInfo> {

@@ -113,6 +113,7 @@ pub enum Group {
     ResourceTemplates,
     Prompts,
     Pagination,
+    Skills,
     Readiness,
     Packaging,
 }
@@ -130,6 +131,7 @@ impl Group {
             Self::ResourceTemplates => "resource_templates",
             Self::Prompts => "prompts",
             Self::Pagination => "pagination",
+            Self::Skills => "skills",
             Self::Readiness => "readiness",
             Self::Packaging => "packaging",
         }
@@ -144,7 +146,8 @@ impl Group {
             | Self::Resources
             | Self::ResourceTemplates
             | Self::Prompts
-            | Self::Pagination => Category::Primitives,
+            | Self::Pagination
+            | Self::Skills => Category::Primitives,
             Self::Security => Category::Security,
             Self::Readiness => Category::Readiness,
             Self::Packaging => Category::Packaging,

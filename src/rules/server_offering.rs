@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::evidence::{AuditKind, Conversation, Evidence, Listing, Skip, Subject};
+use crate::evidence::{AuditKind, Conversation, Evidence, Listing, SkillEntry, Skip, Subject};
 use crate::rules::analysis::references::tool_references;
 use crate::rules::{Fault, Group, Rule, Sets, Severity, Verdict};
 use crate::spec::Revision::V2025_11_25;
-use crate::spec::{Basis, ListKind, Revisions, SKILLS_EXTENSION};
+use crate::spec::{Basis, ListKind, Revisions};
 
 pub const RULES: &[Rule] = &[EXPOSES_PRIMITIVE, INSTRUCTIONS_TOOL_REFERENCES];
 
@@ -43,15 +43,17 @@ fn judge_offering(evidence: &Evidence) -> Result<Verdict, Skip> {
         let most = sources.iter().map(|source| count_named(source, kind)).max();
         (kind.as_str(), most.unwrap_or(0))
     });
-    let verdict = Verdict::default().detail("exposed", BTreeMap::from(counts));
-    if counts.iter().any(|(_, count)| *count > 0) {
+    let mut counts = BTreeMap::from(counts);
+    if let Ok(skills) = evidence.skills() {
+        let entries = skills.listing.skill_entries();
+        counts.insert("skills", entries.iter().filter_map(SkillEntry::uri).count());
+    }
+    let verdict = Verdict::default().detail("exposed", &counts);
+    if counts.values().any(|count| *count > 0) {
         return Ok(verdict);
     }
     // A server may serve skills that it does not list, so these are never proven absent.
-    let has_skills = sources
-        .iter()
-        .filter_map(|source| source.capabilities())
-        .any(|declared| !declared["extensions"][SKILLS_EXTENSION].is_null());
+    let has_skills = sources.iter().any(|source| source.skills_settings().is_some());
     let is_empty = ListKind::ALL.into_iter().all(|kind| is_proven_empty(evidence, kind));
     Skip::InsufficientData.when(has_skills || !is_empty)?;
     let fault = Fault::of(Subject::Server, "no_primitives", "a tool, prompt or resource", "none");

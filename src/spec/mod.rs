@@ -5,6 +5,7 @@ pub mod codes;
 mod coordinate;
 mod lists;
 mod revision;
+pub mod skill_uri;
 
 pub use citation::Basis;
 pub use coordinate::{Coordinate, Registry};

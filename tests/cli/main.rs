@@ -10,5 +10,6 @@ mod probes;
 mod processes;
 mod sdk;
 mod sign_in;
+mod skills;
 mod support;
 mod usage;

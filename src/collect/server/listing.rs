@@ -1,6 +1,7 @@
 //! Walks the pages of a list, within limits of pages, memory and time.
 
 use std::collections::{BTreeMap, HashSet};
+use std::time::Duration;
 
 use futures_util::future::{join, join_all};
 use serde_json::{Value, json};
@@ -8,11 +9,18 @@ use tokio::time::Instant;
 
 use crate::evidence::{Body, Conversation, Listing, ListingEnd, Observation, Reply};
 use crate::spec::ListKind;
-use crate::transport::{Connection, Limits};
+use crate::transport::{Call, Connection, Limits};
 
 const MOST_PAGES: usize = 100;
 /// As [`weight`] counts. Ten thousand ordinary tools weigh a quarter of it.
 const HEAVIEST_LISTING: usize = 128 << 20;
+
+/// How the pages of one method are laid out, and how long all of them may take.
+pub struct Paging {
+    pub member: &'static str,
+    pub key: &'static str,
+    pub time: Duration,
+}
 
 #[derive(Clone, Copy)]
 pub struct Lister<'a> {
@@ -55,7 +63,18 @@ impl<'a> Lister<'a> {
     }
 
     /// Starts from `first_page` if that has been asked for already.
-    pub async fn walk(self, kind: ListKind, mut first_page: Option<Observation>) -> Listing {
+    pub async fn walk(self, kind: ListKind, first_page: Option<Observation>) -> Listing {
+        let paging = Paging { member: kind.member(), key: kind.key(), time: self.limits.listing() };
+        self.follow(paging, |params| self.connection.call(kind.method(), params), first_page).await
+    }
+
+    /// `request` words the call for a page, given its cursor as params.
+    pub async fn follow(
+        self,
+        paging: Paging,
+        request: impl Fn(Value) -> Call,
+        mut first_page: Option<Observation>,
+    ) -> Listing {
         let started = Instant::now();
         let (mut pages, mut cursors, mut total_weight) = (Vec::new(), HashSet::new(), 0);
         let mut params = Value::Null;
@@ -63,17 +82,17 @@ impl<'a> Lister<'a> {
             let observation = match first_page.take() {
                 Some(observation) => observation,
                 None => {
-                    let left = self.limits.listing().saturating_sub(started.elapsed());
-                    let call = self.connection.call(kind.method(), params);
+                    let left = paging.time.saturating_sub(started.elapsed());
+                    let call = request(params);
                     self.connection.send_patiently(call, self.limits.request().min(left)).await
                 }
             };
-            let mut page = match page_of(observation, kind) {
+            let mut page = match page_of(observation, paging.member) {
                 Ok(page) => page,
                 Err(end) => break *end,
             };
             if self.keeps_only_keys {
-                keep_only_keys(&mut page, kind);
+                keep_only_keys(&mut page, &paging);
             }
             let cursor = page["nextCursor"].clone();
             total_weight += weight(&page);
@@ -132,18 +151,18 @@ fn items_of(message: &mut Value, kind: ListKind) -> Option<&mut Vec<Value>> {
     message.get_mut("result")?.get_mut(kind.member())?.as_array_mut()
 }
 
-fn page_of(observation: Observation, kind: ListKind) -> Result<Value, Box<ListingEnd>> {
+fn page_of(observation: Observation, member: &str) -> Result<Value, Box<ListingEnd>> {
     let mut reply = observation.map_err(ListingEnd::Unanswered)?;
-    let is_page = reply.is_success() && reply.result_array(kind.member()).is_some();
+    let is_page = reply.is_success() && reply.result_array(member).is_some();
     match &mut reply.body {
         Body::Json(message) if is_page => Ok(message["result"].take()),
         _ => Err(Box::new(ListingEnd::NoPage(reply))),
     }
 }
 
-fn keep_only_keys(page: &mut Value, kind: ListKind) {
-    for item in page[kind.member()].as_array_mut().into_iter().flatten() {
-        *item = json!({kind.key(): item[kind.key()]});
+fn keep_only_keys(page: &mut Value, paging: &Paging) {
+    for item in page[paging.member].as_array_mut().into_iter().flatten() {
+        *item = json!({paging.key: item[paging.key]});
     }
 }
 

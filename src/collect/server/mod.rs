@@ -7,6 +7,7 @@ mod listing;
 mod over_http;
 mod over_stdio;
 mod prober;
+mod skills;
 mod started;
 mod stateless;
 mod token_probes;
@@ -32,7 +33,9 @@ pub async fn server(plan: &ServerPlan, console: &Console) -> Result<Evidence, Un
 
 async fn visit(plan: &ServerPlan, console: &Console) -> Result<Evidence, Obstacle> {
     let (url, start) = match &plan.target {
-        Target::Stdio(launch) => return over_stdio::audit(launch, plan.limits, console).await,
+        Target::Stdio(launch) => {
+            return over_stdio::audit(launch, plan.limits, &plan.policy, console).await;
+        }
         Target::Http { url, start } => (url, start),
     };
     let endpoint = Endpoint::new(url.clone(), plan.headers.clone());

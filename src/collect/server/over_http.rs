@@ -4,8 +4,8 @@ use futures_util::future::OptionFuture;
 use reqwest::header::HeaderMap;
 use tokio::sync::oneshot;
 
-use super::listing::Lister;
 use super::prober::Prober;
+use super::skills::SkillsPlan;
 use super::stateless::{Stateless, Survey, second_opinion};
 use super::unreachable::Obstacle;
 use super::{authorization, http_probes, transport_probes};
@@ -90,6 +90,8 @@ async fn gather(
         return Err(unreachable);
     }
     let has_session = session.is_some();
+    let skills = SkillsPlan::new(policy, limits);
+    let has_session_skills = has_session && skills.applies_after(&greeting);
     let stream_probe =
         (!has_session).then(|| endpoint.get_head(HeaderMap::new(), limits.stream_headers()));
     let (
@@ -98,8 +100,8 @@ async fn gather(
         (anonymous, authorization),
         stream_probe,
     ) = tokio::join!(
-        converse(session.as_ref(), greeting, limits),
-        survey(&endpoint, has_session, limits),
+        converse(session.as_ref(), greeting, limits, skills),
+        survey(&endpoint, has_session, limits, skills, has_session_skills),
         authorization::discover(target.url(), &endpoint, limits),
         OptionFuture::from(stream_probe),
     );
@@ -139,26 +141,34 @@ async fn converse(
     session: Option<&Connection>,
     greeting: Observation,
     limits: Limits,
+    skills: SkillsPlan,
 ) -> (Conversation, Option<Observation>) {
     let Some(session) = session else {
         return (Conversation { greeting: Some(greeting), ..Conversation::default() }, None);
     };
     let confirmation = session.confirm(limits.probe()).await;
-    (Lister::new(session, limits).declared(greeting).await, Some(confirmation))
+    (skills.with_lists(session, greeting).await, Some(confirmation))
 }
 
 async fn survey(
     endpoint: &Endpoint,
     has_session: bool,
     limits: Limits,
+    skills: SkillsPlan,
+    has_session_skills: bool,
 ) -> (Stateless, Conversation) {
     let connection = Connection::stateless(Link::http(endpoint));
     let more_probes = |request: &Call| http_probes::header_probes(request, has_session);
     let survey = Survey { connection: &connection, limits, more_probes: &more_probes, has_session };
     let (tell, serves_discover) = oneshot::channel();
-    let first = survey.run(|greeted| {
-        let _ = tell.send(greeted.capabilities().is_some());
-    });
+    let first = async {
+        let running = survey.run(|greeted| {
+            let _ = tell.send(greeted.capabilities().is_some());
+        });
+        let mut stateless = running.await;
+        skills.add_to(&mut stateless, &connection, has_session_skills).await;
+        stateless
+    };
     let second = async {
         if serves_discover.await != Ok(true) {
             return Conversation::default();

@@ -5,16 +5,18 @@ use std::time::Duration;
 use tokio::sync::{RwLock, watch};
 use tokio::time::Instant;
 
-use super::listing::Lister;
+use super::skills::SkillsPlan;
 use super::stateless::{Stateless, Survey, second_opinion};
 use super::unreachable::Obstacle;
 use crate::console::Console;
 use crate::evidence::{AuditKind, Conversation, Evidence, FailureKind, Transport};
+use crate::rules::Policy;
 use crate::transport::{Call, Channel, Connection, Ending, Launch, Limits, Link, StdioServer};
 
 struct Audit<'a> {
     launch: &'a Launch,
     limits: Limits,
+    skills: SkillsPlan,
     console: &'a Console,
     /// Held alone for a second try, since some servers cannot run twice at once.
     turn: RwLock<()>,
@@ -27,6 +29,7 @@ struct Audit<'a> {
 struct Handshake {
     took: Duration,
     succeeded: bool,
+    has_skills: bool,
 }
 
 struct Ran<T> {
@@ -38,12 +41,14 @@ struct Ran<T> {
 pub async fn audit(
     launch: &Launch,
     limits: Limits,
+    policy: &Policy,
     console: &Console,
 ) -> Result<Evidence, Obstacle> {
     console.progress("Starting the server");
     let audit = Audit {
         launch,
         limits,
+        skills: SkillsPlan::new(policy, limits),
         console,
         turn: RwLock::new(()),
         handshake: watch::Sender::new(None),
@@ -94,14 +99,16 @@ impl Audit<'_> {
         channel.assume_awake();
         let greeting = link.send(Call::initialize(), self.limits.startup()).await;
         let session = greeting.as_ref().ok().and_then(|reply| Connection::session(link, reply));
-        let handshake = Handshake { took: launched.elapsed(), succeeded: session.is_some() };
+        let succeeded = session.is_some();
+        let has_skills = succeeded && self.skills.applies_after(&greeting);
+        let handshake = Handshake { took: launched.elapsed(), succeeded, has_skills };
         self.handshake.send_replace(Some(handshake));
         let Some(session) = session else {
             return (false, Conversation { greeting: Some(greeting), ..Conversation::default() });
         };
         self.console.progress("Auditing the server");
         let _no_receipt_on_a_pipe = session.confirm(self.limits.probe()).await;
-        (true, Lister::new(&session, self.limits).declared(greeting).await)
+        (true, self.skills.with_lists(&session, greeting).await)
     }
 
     async fn stateless(&self) -> Result<Stateless, Obstacle> {
@@ -124,7 +131,13 @@ impl Audit<'_> {
             });
             // A legacy server may never answer, so the first process shows how long a start takes.
             let start = async { known(&self.handshake).await.took * 2 };
-            waking(&channel, start, running).await
+            let mut stateless = waking(&channel, start, running).await;
+            if self.skills.applies_to(&stateless.conversation)
+                && !known(&self.handshake).await.has_skills
+            {
+                self.skills.add_to(&mut stateless, &connection, false).await;
+            }
+            stateless
         };
         let ran = self.run(survey).await;
         self.serves_discover.send_modify(|serves| *serves = serves.or(Some(false)));

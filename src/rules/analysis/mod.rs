@@ -1,12 +1,14 @@
 //! What several rules share.
 
 pub mod dialect;
+pub mod frontmatter;
 pub mod hidden_unicode;
 pub mod icons;
 pub mod injection;
 pub mod intent;
 pub mod items;
 pub mod leaks;
+pub mod markdown;
 pub mod pattern;
 pub mod published_text;
 pub mod references;
@@ -14,7 +16,7 @@ pub mod replies;
 pub mod resource;
 pub mod schema;
 pub mod sensitive;
-mod strings;
+pub mod strings;
 pub mod syntax;
 #[cfg(test)]
 mod syntax_tests;

@@ -54,7 +54,8 @@ fn walk_members(owner: &Field, members: &[&str], visit: &mut impl FnMut(&Field, 
     });
 }
 
-fn walk(place: &Field, visit: &mut impl FnMut(&Field, &str)) {
+/// Visits every key and string at or below `place`.
+pub fn walk(place: &Field, visit: &mut impl FnMut(&Field, &str)) {
     if let Some(text) = place.text() {
         visit(place, text);
     }

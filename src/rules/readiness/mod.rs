@@ -4,6 +4,8 @@ mod http;
 mod refusals;
 mod results;
 
+pub use results::SKILLS_LIST_CACHE_HINTS;
+
 use super::Rule;
 use crate::evidence::{Evidence, Probe, Reply, Skip};
 
@@ -23,6 +25,7 @@ pub const RULES: &[Rule] = &[
     results::RESPONSE_CONTENT_TYPE,
     results::RESULT_TYPE,
     results::SERVER_DISCOVER,
+    results::SKILLS_LIST_CACHE_HINTS,
     results::STATELESS_REQUEST,
     results::SUPPORTED_VERSIONS,
     refusals::UNKNOWN_METHOD,

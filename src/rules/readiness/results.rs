@@ -71,20 +71,39 @@ pub const CACHE_METADATA: Rule = Rule {
     basis: Basis::spec(Revision::MODERN, "server/utilities/caching#cacheable-results"),
     fix: "Give server/discover and list results a ttlMs and a cacheScope. When in doubt, 0 and \
           private are safe.",
-    check: |evidence| {
-        let is_duration =
-            |ttl: &Value| ttl.as_f64().is_some_and(|ms| ms >= 0.0 && ms.fract() == 0.0);
-        judge_served(evidence, summary, |reply| {
-            let (ttl, scope) = (member(reply, "ttlMs"), member(reply, "cacheScope"));
-            let bad_ttl = (!ttl.raw().is_some_and(is_duration))
-                .then(|| ttl.fault("invalid_ttl", "a whole number of 0 or more"));
-            let bad_scope = (!scope.raw().is_some_and(is_cache_scope))
-                .then(|| scope.fault("invalid_cache_scope", "\"public\" or \"private\""));
-            bad_ttl.into_iter().chain(bad_scope)
-        })
-    },
+    check: |evidence| judge_served(evidence, summary, cache_faults),
     ..SERVER_DISCOVER
 };
+
+pub const SKILLS_LIST_CACHE_HINTS: Rule = Rule {
+    id: "readiness_2026_skills_list_cache_hints",
+    title: "The list of skills says how to cache it",
+    sets: Sets::SinceStandard,
+    fix: "Give skills/list results a ttlMs and a cacheScope. When in doubt, 0 and private are safe.",
+    check: |evidence| {
+        evidence.skills_conversation().or(Err(Skip::NotApplicable))?;
+        require_modern(evidence)?;
+        let reply = evidence.reply(Probe::SkillsList).or(Err(Skip::InsufficientData))?;
+        let has_result = reply.json().is_some_and(|message| message.get("result").is_some());
+        Skip::InsufficientData.when(!has_result && reply.error().is_none())?;
+        let verdict = match reply.result() {
+            Some(_) => cache_faults(reply).into_iter().collect(),
+            None => Verdict::require(false, "no_result", "a list of skills", reply.outline()),
+        };
+        Ok(with_summary(verdict, reply))
+    },
+    ..CACHE_METADATA
+};
+
+fn cache_faults(reply: &Reply) -> Vec<Fault> {
+    let is_duration = |ttl: &Value| ttl.as_f64().is_some_and(|ms| ms >= 0.0 && ms.fract() == 0.0);
+    let (ttl, scope) = (member(reply, "ttlMs"), member(reply, "cacheScope"));
+    let bad_ttl = (!ttl.raw().is_some_and(is_duration))
+        .then(|| ttl.fault("invalid_ttl", "a whole number of 0 or more"));
+    let bad_scope = (!scope.raw().is_some_and(is_cache_scope))
+        .then(|| scope.fault("invalid_cache_scope", "\"public\" or \"private\""));
+    bad_ttl.into_iter().chain(bad_scope).collect()
+}
 
 pub const RESULT_TYPE: Rule = Rule {
     id: "readiness_2026_result_type",

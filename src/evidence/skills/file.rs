@@ -1,0 +1,70 @@
+//! One file of a skill, as `resources/read` served it.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::evidence::Reply;
+use crate::spec::skill_uri::normalised;
+use crate::text::digest_text;
+
+/// Size and digest are taken on arrival, so they outlast the redaction of a recording.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SkillFile {
+    pub size: u64,
+    /// SHA-256, in hexadecimal.
+    pub digest: String,
+    pub mime_type: Value,
+    /// Kept only for a `SKILL.md` of at most [`Self::LARGEST`] bytes.
+    pub text: Option<String>,
+}
+
+impl SkillFile {
+    pub const LARGEST: u64 = 1 << 20;
+
+    /// None if the reply to a read of `uri` holds no content.
+    pub fn from_reply(reply: &Reply, uri: &str) -> Option<Self> {
+        let (contents, wanted) = (reply.result_array("contents")?, normalised(uri));
+        let is_wanted =
+            |item: &&Value| item["uri"].as_str().is_some_and(|uri| normalised(uri) == wanted);
+        let content = contents.iter().find(is_wanted).or(contents.first())?;
+        let bytes = match content["text"].as_str() {
+            Some(text) => text.as_bytes().to_vec(),
+            None => STANDARD.decode(content["blob"].as_str()?.replace(['\r', '\n'], "")).ok()?,
+        };
+        let size = bytes.len() as u64;
+        Some(Self {
+            size,
+            digest: digest_text(&bytes),
+            mime_type: content["mimeType"].clone(),
+            text: (size <= Self::LARGEST).then(|| String::from_utf8_lossy(&bytes).into_owned()),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn read(contents: Value) -> Option<SkillFile> {
+        SkillFile::from_reply(&Reply::with_result(json!({"contents": contents})), "skill://a/b c")
+    }
+
+    #[test]
+    fn the_content_is_the_one_asked_for_as_text_or_blob() {
+        let other = json!({"uri": "skill://a/x", "text": "other"});
+        let file = read(json!([other, {"uri": "skill://a/b%20c", "blob": "aGk="}])).unwrap();
+        assert_eq!((file.size, file.text.as_deref()), (2, Some("hi")));
+        assert_eq!(read(json!([other])).unwrap().digest, digest_text("other"));
+        assert!(read(json!([{"blob": "?"}])).is_none() && read(json!([])).is_none());
+    }
+
+    #[test]
+    fn a_huge_file_is_measured_and_dropped() {
+        let file = read(json!([{"text": "a".repeat((1 << 20) + 1)}])).unwrap();
+        assert_eq!((file.size, file.text), (SkillFile::LARGEST + 1, None));
+    }
+}

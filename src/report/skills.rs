@@ -1,0 +1,70 @@
+//! The report's `skills`: what a reviewer should know of them beyond any verdict.
+
+use serde_json::{Value, json};
+
+use super::SurfaceItem;
+use crate::evidence::{Evidence, SkillEntry};
+use crate::rules::{OPENAI_ARCHIVE_BYTES, OPENAI_MOST_SKILLS};
+use crate::spec::skill_uri;
+use crate::text::{Redactor, UntrustedJson};
+
+const MOST_SCRIPTS: usize = 20;
+
+/// None unless skills were asked for.
+pub(super) fn summary(evidence: &Evidence, redactor: &Redactor) -> Option<UntrustedJson> {
+    let listing = &evidence.skills().ok()?.listing;
+    let entries = listing.skill_entries();
+    let has_tools = |entry: &SkillEntry| entry.allowed_tools().raw().is_some();
+    let notable = entries.iter().filter_map(|entry| {
+        let scripts = scripts(entry);
+        (has_tools(entry) || !scripts.is_empty()).then(|| {
+            json!({
+                "uri": entry.uri(),
+                "allowed_tools": entry.allowed_tools().text(),
+                "scripts": scripts[..scripts.len().min(MOST_SCRIPTS)],
+                "scripts_total": scripts.len(),
+            })
+        })
+    });
+    let notable: Vec<Value> = notable.collect();
+    let is_incomplete = evidence.skills_are_incomplete();
+    let bytes = entries.iter().map(SkillEntry::listed_bytes).fold(0, u64::saturating_add);
+    let is_over = entries.len() > OPENAI_MOST_SKILLS || bytes > OPENAI_ARCHIVE_BYTES;
+    let is_known = !is_incomplete && !listing.pages.is_empty() && entries.iter().all(has_sizes);
+    Some(redactor.json(&json!({
+        "skills_listed": entries.len(),
+        "listing_incomplete": is_incomplete,
+        "skills_with_allowed_tools": entries.iter().filter(|entry| has_tools(entry)).count(),
+        "skills_with_scripts": notable.iter().filter(|skill| skill["scripts_total"] != 0).count(),
+        "skills": notable,
+        "openai_import": {
+            "skills_imported_at_most": OPENAI_MOST_SKILLS,
+            "listed_bytes": bytes,
+            "scan_archive_limit_bytes": OPENAI_ARCHIVE_BYTES,
+            "fits": (is_over || is_known).then_some(!is_over),
+        },
+    })))
+}
+
+/// The listed skills in their order, for findings to be named after.
+pub(super) fn items(evidence: &Evidence, redactor: &Redactor) -> Vec<SurfaceItem> {
+    let listing = evidence.skills().map(|skills| &skills.listing);
+    let item = |raw| {
+        let definition = redactor.json(raw).with_sorted_keys();
+        let name = definition.text_at("/frontmatter/name");
+        SurfaceItem { name, digest: definition.digest(), definition }
+    };
+    listing.into_iter().flat_map(|listing| listing.elements_of("skills")).map(item).collect()
+}
+
+fn scripts<'e>(entry: &SkillEntry<'e>) -> Vec<&'e str> {
+    let Some(directory) = entry.root().map(|root| format!("{root}/scripts/")) else {
+        return Vec::new();
+    };
+    let uris = entry.manifest().into_iter().filter_map(|file| file.uri());
+    uris.filter(|uri| skill_uri::normalised(uri).starts_with(&directory)).collect()
+}
+
+fn has_sizes(entry: &SkillEntry) -> bool {
+    entry.has_manifest() && entry.manifest().iter().all(|file| file.size().is_some())
+}

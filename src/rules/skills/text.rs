@@ -1,0 +1,123 @@
+//! What the text of a skill must not hold. A finding gives a place and a class, never the text.
+
+use std::collections::BTreeMap;
+
+use super::methods::answered_entry;
+use super::{FAMILY, distinct, extension};
+use crate::evidence::{Evidence, Field, SkillEntry, Skills, Skip};
+use crate::rules::analysis::frontmatter::{Document, with_line_feeds};
+use crate::rules::analysis::hidden_unicode::hidden_unicode_in;
+use crate::rules::analysis::injection::injections_in;
+use crate::rules::analysis::markdown::blocks;
+use crate::rules::analysis::published_text::walk;
+use crate::rules::analysis::strings::strings_in;
+use crate::rules::{Group, Rule, Severity, Verdict};
+use crate::text::secrets::secrets_in;
+
+type Scanner = fn(&str) -> Vec<&'static str>;
+
+/// A skill about prompts shows these tokens in its examples.
+const ALLOWED_IN_CODE: &str = "chat_template_token";
+/// A body this long is reference material, and counts as code.
+const LONGEST_PROSE: usize = 64 << 10;
+
+pub const HIDDEN_UNICODE: Rule = Rule {
+    id: "skills_hidden_unicode",
+    title: "Skill text has no hidden characters",
+    group: Group::Security,
+    severity: Severity::High,
+    basis: extension!("Security Considerations", "security-considerations").advice(),
+    fix: "Delete the invisible and control characters from the skill, so that whoever approves it \
+        sees all that a model reads.",
+    check: |evidence| scan(evidence, "text that a person can see in full", hidden_unicode_in),
+    ..FAMILY
+};
+
+pub const NO_EMBEDDED_SECRETS: Rule = Rule {
+    id: "skills_no_embedded_secrets",
+    title: "Skill text holds no credential",
+    fix: "Revoke the credential, since every client can read the skill. Name an environment \
+        variable or a placeholder such as YOUR_API_KEY in its place.",
+    check: |evidence| {
+        scan(evidence, "no credential", |text| {
+            secrets_in(text).into_iter().map(|secret| secret.class).collect()
+        })
+    },
+    ..HIDDEN_UNICODE
+};
+
+pub const PROMPT_INJECTION_PHRASING: Rule = Rule {
+    id: "skills_prompt_injection_phrasing",
+    title: "Skill text does not try to take over the model",
+    fix: "Keep to the steps of the task. Remove orders to drop instructions, hide an action or \
+        change role. Put a chat-template token that you only show in a code block.",
+    check: |evidence| scan(evidence, "instructions for the task alone", injections_in),
+    ..HIDDEN_UNICODE
+};
+
+fn scan(evidence: &Evidence, expected: &str, classes_in: Scanner) -> Result<Verdict, Skip> {
+    let (entries, skills) = (evidence.skill_entries()?, evidence.skills()?);
+    let mut frontmatters = Vec::from_iter(entries.iter().map(SkillEntry::frontmatter));
+    let entries = distinct(entries);
+    frontmatters.extend(entries.iter().filter_map(|entry| fetched_frontmatter(entry, skills)));
+    let fault = |place: &Field, class: &'static str, at: &str| {
+        place.fault(class, expected).found(format!("{}{at}", class.replace('_', " ")))
+    };
+    let (mut faults, mut saw_text, mut files_read) = (Vec::new(), false, 0);
+    for frontmatter in &frontmatters {
+        walk(frontmatter, &mut |place: &Field, text: &str| {
+            saw_text = true;
+            let classes = std::collections::BTreeSet::from_iter(classes_in(text));
+            let place = Field::new(place.subject, &place.pointer, None);
+            faults.extend(classes.into_iter().map(|class| fault(&place, class, "")));
+        });
+    }
+    for entry in &entries {
+        let Some(text) = skills.text_of(entry) else { continue };
+        files_read += 1;
+        let found = classes_in_file(&with_line_feeds(text), classes_in).into_iter();
+        let place = entry.file_place();
+        faults
+            .extend(found.map(|(class, line)| fault(&place, class, &format!(" from line {line}"))));
+    }
+    Skip::InsufficientData.when(!saw_text && files_read == 0)?;
+    Ok(Verdict::from_iter(faults).detail("skill_files_read", files_read))
+}
+
+/// What `skills/get` gave, where that is not what the listing gave.
+fn fetched_frontmatter<'e>(entry: &SkillEntry, skills: &'e Skills) -> Option<Field<'e>> {
+    let reply = skills.gets.get(&entry.key()?)?.as_ref().ok()?;
+    let fetched = answered_entry(entry.json.subject, reply).frontmatter();
+    (fetched.raw() != entry.frontmatter().raw()).then_some(fetched)
+}
+
+/// Each class in a `SKILL.md`, with the first line of the first block that has it.
+fn classes_in_file(text: &str, classes_in: Scanner) -> BTreeMap<&'static str, usize> {
+    let mut found = BTreeMap::new();
+    let mut read = |text: &str, line: usize, holds_code: bool| {
+        for class in classes_in(text) {
+            if !(holds_code && class == ALLOWED_IN_CODE) {
+                found.entry(class).or_insert(line);
+            }
+        }
+    };
+    let document = Document::split(text);
+    read(document.header.unwrap_or_default(), 1, false);
+    for string in document.frontmatter().iter().flat_map(strings_in) {
+        read(string, 1, false);
+    }
+    let first_line = 1 + text[..text.len() - document.body.len()].matches('\n').count();
+    let is_reference = document.body.len() > LONGEST_PROSE;
+    for block in blocks(document.body) {
+        let line = first_line + block.lines_before;
+        let holds_code = is_reference || block.outside_code.is_some();
+        read(block.written, line, holds_code);
+        if block.rendered.trim() != block.written.trim() {
+            read(&block.rendered, line, holds_code);
+        }
+        if let Some(prose) = &block.outside_code {
+            read(prose, line, is_reference);
+        }
+    }
+    found
+}
