@@ -109,8 +109,8 @@ fn details(judgement: &Judgement, verdict: &Verdict) -> Value {
     let rule = &judgement.rule;
     let mut details = Value::Object(verdict.details.clone());
     details["basis"] = rule.basis.label().into();
+    details["spec"] = rule.basis.url().into();
     if rule.group == Group::Readiness {
-        details["spec"] = rule.basis.url().into();
         details["target_version"] = Revision::MODERN.as_str().into();
     }
     if judgement.severity != rule.severity {

@@ -137,7 +137,7 @@ fn repeated_arguments(prompt: &Field) -> Vec<Fault> {
     let twins = repeated(names.filter_map(|name| Some((name.text()?, name))));
     twins
         .iter()
-        .map(|twin| twin.fault("duplicate_name", "a name that no other argument has"))
+        .map(|twin| twin.fault("duplicate_argument_name", "a name that no other argument has"))
         .collect()
 }
 

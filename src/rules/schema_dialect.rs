@@ -78,7 +78,7 @@ fn keyword_faults(subschema: &Field) -> impl Iterator<Item = Fault> {
     subschema.members().into_iter().filter_map(|(keyword, field)| {
         let alone = json!({keyword: without_subschemas(keyword, field.raw()?)});
         let expected = "a value that JSON Schema 2020-12 allows for this keyword";
-        field.require(meta::is_valid(&alone), "invalid_schema_keyword", expected)
+        field.require(meta::is_valid(&alone), "invalid_schema", expected)
     })
 }
 

@@ -101,7 +101,7 @@ fn judge_references(evidence: &Evidence) -> Result<Verdict, Skip> {
     let fault = instructions.require(unlisted.is_empty(), "unlisted_tool", "names of listed tools");
     let names = Vec::from_iter(unlisted);
     let fault = fault.map(|fault| fault.found(names.join(", ")));
-    Ok(Verdict::from_iter(fault).detail("unlisted_tools", names))
+    Ok(Verdict::from_iter(fault).detail("unknown_tool_references", names))
 }
 
 fn knows_every_tool(evidence: &Evidence) -> Result<bool, Skip> {

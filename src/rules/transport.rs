@@ -26,7 +26,7 @@ const STREAMABLE_HTTP: Rule = Rule {
             "Streamable HTTP",
             "the deprecated HTTP+SSE transport",
         )
-        .detail("transport", transport))
+        .detail("transport_type", transport))
     },
 };
 

@@ -2,8 +2,11 @@
 
 mod action;
 mod config;
+mod drop_in;
 mod example;
 mod http;
+#[cfg(target_os = "linux")]
+mod network;
 mod outputs;
 mod package;
 mod probes;

@@ -50,6 +50,7 @@ async fn visit(plan: &ServerPlan, console: &Console) -> Result<Evidence, Obstacl
         None => Vec::new(),
     };
     let evidence = outcome.map_err(|obstacle| obstacle.with_output(last_lines))?;
-    let authenticated = plan.headers.contains_key("authorization") || url.password().is_some();
+    let has_header = plan.headers.get("authorization").is_some_and(|value| !value.is_empty());
+    let authenticated = has_header || url.password().is_some();
     Ok(Evidence { authenticated, ..evidence })
 }

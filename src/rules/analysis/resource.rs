@@ -8,7 +8,7 @@ use crate::rules::Fault;
 
 pub fn media_type_fault(item: &Field) -> Option<Fault> {
     let expected = "a media type such as text/plain";
-    item.field("mimeType").text_if_given("invalid_mime_type", expected, is_media_type)
+    item.field("mimeType").text_if_given("invalid_media_type", expected, is_media_type)
 }
 
 pub fn annotation_faults(item: &Field) -> Vec<Fault> {
@@ -19,7 +19,7 @@ pub fn annotation_faults(item: &Field) -> Vec<Fault> {
         priority.raw().and_then(Value::as_f64).is_some_and(|number| (0.0..=1.0).contains(&number));
     let members = [
         annotations.if_given(annotations.is_object(), "invalid_annotations", "an object"),
-        modified.text_if_given("invalid_last_modified", "an ISO 8601 timestamp", is_timestamp),
+        modified.text_if_given("invalid_timestamp", "an ISO 8601 timestamp", is_timestamp),
         priority.if_given(is_fraction, "invalid_priority", "a number from 0 to 1"),
         audience.if_given(audience.is_array(), "invalid_audience", "an array of roles"),
     ];

@@ -76,7 +76,7 @@ fn execution_fault(tool: &Field, has_tasks: bool) -> Option<Fault> {
     let support = execution.field("taskSupport");
     if offers_tasks(tool) {
         let expected = "forbidden, since the server declares no tasks capability";
-        return support.require(has_tasks, "missing_tasks_capability", expected);
+        return support.require(has_tasks, "undeclared_task_support", expected);
     }
     execution.if_given(execution.is_object(), "invalid_execution", "an object").or_else(|| {
         let expected = "forbidden, optional or required";

@@ -68,7 +68,7 @@ fn default_fault(subschema: &Field, dialect: Dialect) -> Option<Fault> {
     ];
     checks
         .into_iter()
-        .find_map(|(holds, expected)| default.require(holds, "mismatched_default", expected))
+        .find_map(|(holds, expected)| default.require(holds, "default_type_mismatch", expected))
 }
 
 /// A `type` that is itself malformed rejects nothing: another rule owns that fault.

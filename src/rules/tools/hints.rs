@@ -45,7 +45,11 @@ pub const ANNOTATIONS_READ_ONLY_DECLARED: Rule = Rule {
         };
         judge_those(evidence.tools(), is_hinted_reader, "tools_without_read_only_hint", |tool| {
             let read_only = hint(tool, "readOnlyHint");
-            read_only.require(read_only.is_given(), "missing_read_only_hint", "true or false")
+            read_only.require(
+                read_only.is_given(),
+                "read_tool_without_read_only_hint",
+                "true or false",
+            )
         })
     },
 };

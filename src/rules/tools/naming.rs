@@ -76,7 +76,7 @@ pub const NAMES_VALID_FORMAT: Rule = Rule {
         let names = evidence.tools().items()?.into_iter().map(|tool| tool.field("name"));
         let faults = names.filter_map(|name| {
             let expected = "1 to 128 ASCII letters, digits, underscores, hyphens and dots";
-            name.require(is_tool_name(name.text()?), "invalid_name", expected)
+            name.require(is_tool_name(name.text()?), "invalid_name_format", expected)
         });
         Ok(counted(faults.collect(), "tools_with_invalid_names"))
     },
