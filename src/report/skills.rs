@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::SurfaceItem;
 use crate::evidence::{Evidence, SkillEntry};
-use crate::rules::{OPENAI_ARCHIVE_BYTES, OPENAI_MOST_SKILLS};
+use crate::rules::{OPENAI_ARCHIVE_BYTES, OPENAI_MOST_SKILLS, exceeds_openai_import};
 use crate::spec::skill_uri;
 use crate::text::{Redactor, UntrustedJson};
 
@@ -28,8 +28,8 @@ pub(super) fn summary(evidence: &Evidence, redactor: &Redactor) -> Option<Untrus
     });
     let notable: Vec<Value> = notable.collect();
     let is_incomplete = evidence.skills_are_incomplete();
-    let bytes = entries.iter().map(SkillEntry::listed_bytes).fold(0, u64::saturating_add);
-    let is_over = entries.len() > OPENAI_MOST_SKILLS || bytes > OPENAI_ARCHIVE_BYTES;
+    let bytes = SkillEntry::listed_bytes_of(&entries);
+    let is_over = exceeds_openai_import(&entries);
     let is_known = !is_incomplete && !listing.pages.is_empty() && entries.iter().all(has_sizes);
     Some(redactor.json(&json!({
         "skills_listed": entries.len(),
@@ -67,4 +67,28 @@ fn scripts<'e>(entry: &SkillEntry<'e>) -> Vec<&'e str> {
 
 fn has_sizes(entry: &SkillEntry) -> bool {
     entry.has_manifest() && entry.manifest().iter().all(|file| file.size().is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::evidence::Skills;
+
+    fn summary_with(pointer: &str, value: Value) -> Value {
+        let mut skills = Skills::with_body("");
+        *skills.entry_mut().pointer_mut(pointer).unwrap() = value;
+        let evidence = Evidence::legacy().with_skills(skills);
+        summary(&evidence, &Redactor::default()).unwrap().unescaped().clone()
+    }
+
+    #[test]
+    fn scripts_are_named_and_an_import_fits_only_within_every_limit() {
+        let scripted = summary_with("/resources/1/uri", json!("skill://tax/scripts/sum.py"));
+        assert_eq!(scripted["skills"][0]["scripts"], json!(["skill://tax/scripts/sum.py"]));
+        assert_eq!(scripted["skills_with_scripts"], 1);
+        assert_eq!(scripted["openai_import"]["fits"], true);
+        let large = summary_with("/resources/0/size", json!(300_000));
+        assert_eq!(large["skills"], json!([]));
+        assert_eq!(large["openai_import"]["fits"], false);
+    }
 }

@@ -29,7 +29,7 @@ mod verdict;
 
 pub use engine::{Judgement, Override, Policy, judge_package, judge_server};
 pub use rule::{Category, Group, Rule, RuleInfo, RuleSet, Sets, Severity};
-pub use skills::{OPENAI_ARCHIVE_BYTES, OPENAI_MOST_SKILLS};
+pub use skills::{OPENAI_ARCHIVE_BYTES, OPENAI_MOST_SKILLS, exceeds_openai_import};
 pub use verdict::{Fault, Verdict};
 
 /// Every server rule, in report order.

@@ -61,6 +61,10 @@ impl<'e> SkillEntry<'e> {
         self.manifest().iter().filter_map(ListedFile::size).fold(0, u64::saturating_add)
     }
 
+    pub fn listed_bytes_of(entries: &[Self]) -> u64 {
+        entries.iter().map(Self::listed_bytes).fold(0, u64::saturating_add)
+    }
+
     /// Where a fault in the served `SKILL.md` is reported, since the entry does not hold it.
     pub fn file_place(&self) -> Field<'e> {
         Field::new(self.json.subject, format!("/{SKILL_FILE}"), None)

@@ -28,9 +28,7 @@ pub fn blocks(text: &str) -> Vec<Block<'_>> {
             open.code.push(span);
         }
         match event {
-            Event::Text(words) => open.rendered.push_str(&words),
-            // The marks stay, since they show that a phrase is cited.
-            Event::Code(code) => open.rendered.extend(["`", &code, "`"]),
+            Event::Text(words) | Event::Code(words) => open.rendered.push_str(&words),
             Event::SoftBreak => open.rendered.push(' '),
             Event::HardBreak => open.rendered.push('\n'),
             Event::Start(
@@ -98,7 +96,7 @@ mod tests {
         let blocks = blocks(text);
         assert_eq!(String::from_iter(blocks.iter().map(|block| block.written)), text);
         let read = Vec::from_iter(blocks.iter().map(|it| (it.lines_before, it.rendered.as_str())));
-        assert_eq!(read, [(0, ""), (2, "H"), (4, "one A b\nx.md\nT"), (6, "`c` d"), (8, "e\n")]);
+        assert_eq!(read, [(0, ""), (2, "H"), (4, "one A b\nx.md\nT"), (6, "c d"), (8, "e\n")]);
         assert_eq!(blocks[3].outside_code.as_deref(), Some("- `code` d\n\n"));
     }
 }

@@ -156,9 +156,9 @@ fn resolves(target: &str, root: &str, files: &BTreeSet<&str>) -> bool {
         return true;
     }
     let mut segments = Vec::from_iter(root.split('/'));
-    for segment in path.split('/') {
+    for segment in path.strip_suffix('/').unwrap_or(&path).split('/') {
         match segment {
-            "" | "." => {}
+            "." => {}
             ".." => drop(segments.pop()),
             name => segments.push(name),
         }

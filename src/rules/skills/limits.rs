@@ -35,14 +35,7 @@ pub const OPENAI_IMPORT_LIMITS: Rule = Rule {
     .advice(),
     fix: "Keep a skill to 100 files and 5 MiB, its SKILL.md to 256 KiB, and each other file to 1 MiB.",
     check: |evidence| {
-        judge_skills(evidence, |entry| {
-            let own = entry.key();
-            let large_files = entry.manifest().into_iter().filter_map(move |file| {
-                let most = if file.key() == own { 256 * KIB } else { MIB };
-                at_most(&file.json.field("size"), file.size()?, most, "bytes", "file_too_large")
-            });
-            entry.has_manifest().then(|| totals(entry, 100, 5 * MIB).chain(large_files))
-        })
+        judge_skills(evidence, |entry| entry.has_manifest().then(|| import_faults(entry)))
     },
     ..WITHIN_LIMITS
 };
@@ -62,6 +55,22 @@ pub const SKILL_FILE_LENGTH: Rule = Rule {
     },
     ..WITHIN_LIMITS
 };
+
+/// Whether the listed sizes alone keep OpenAI from importing all of `entries`.
+pub fn exceeds_openai_import(entries: &[SkillEntry]) -> bool {
+    entries.len() > OPENAI_MOST_SKILLS
+        || SkillEntry::listed_bytes_of(entries) > OPENAI_ARCHIVE_BYTES
+        || entries.iter().any(|entry| !import_faults(entry).is_empty())
+}
+
+fn import_faults(entry: &SkillEntry) -> Vec<Fault> {
+    let own = entry.key();
+    let large_files = entry.manifest().into_iter().filter_map(|file| {
+        let most = if file.key() == own { 256 * KIB } else { MIB };
+        at_most(&file.json.field("size"), file.size()?, most, "bytes", "file_too_large")
+    });
+    totals(entry, 100, 5 * MIB).chain(large_files).collect()
+}
 
 fn totals(entry: &SkillEntry, files: u64, bytes: u64) -> impl Iterator<Item = Fault> + use<> {
     let (place, count) = (entry.resources(), entry.manifest().len() as u64);

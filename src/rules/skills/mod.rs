@@ -8,7 +8,7 @@ mod methods;
 mod tests;
 mod text;
 
-pub use limits::{OPENAI_ARCHIVE_BYTES, OPENAI_MOST_SKILLS};
+pub use limits::{OPENAI_ARCHIVE_BYTES, OPENAI_MOST_SKILLS, exceeds_openai_import};
 
 use super::{Fault, Group, Rule, Sets, Severity, Verdict};
 use crate::evidence::{Evidence, SkillEntry, Skip};
