@@ -141,7 +141,7 @@ fn broken_links(entry: &SkillEntry, text: &str) -> Option<Vec<Fault>> {
     let files =
         BTreeSet::from_iter(keys.iter().filter_map(|key| skill_uri::path_below(&root, key)));
     let targets = BTreeSet::from_iter(link_targets(body));
-    let broken = targets.into_iter().filter(|target| !resolves(target, &root, &files));
+    let broken = targets.into_iter().filter(|target| !resolves(target, &files));
     let fault = |target: String| {
         let place = entry.file_place().field(&target);
         place.fault("broken_reference", "a link to a file of the skill").found(target)
@@ -149,26 +149,27 @@ fn broken_links(entry: &SkillEntry, text: &str) -> Option<Vec<Fault>> {
     Some(broken.map(fault).collect())
 }
 
-/// `files` are paths below `root`. What is no relative path is not the skill's to resolve.
-fn resolves(target: &str, root: &str, files: &BTreeSet<&str>) -> bool {
+/// `files` are paths below the root. What is no relative path is not the skill's to resolve.
+fn resolves(target: &str, files: &BTreeSet<&str>) -> bool {
     let path = skill_uri::normalised(target.split(['?', '#']).next().unwrap_or_default());
     if path.is_empty() || path.starts_with('/') || skill_uri::scheme(&path).is_some() {
         return true;
     }
-    let mut segments = Vec::from_iter(root.split('/'));
+    let mut segments = Vec::new();
     for segment in path.strip_suffix('/').unwrap_or(&path).split('/') {
         match segment {
             "." => {}
+            ".." if segments.is_empty() => return false,
             ".." => drop(segments.pop()),
             name => segments.push(name),
         }
     }
-    let resolved = segments.join("/");
-    let Some(inside) = skill_uri::path_below(root, &resolved) else { return resolved == root };
+    let inside = segments.join("/");
     let directory = format!("{inside}/");
     let next = files.range(directory.as_str()..).next();
-    next.is_some_and(|file| file.starts_with(&directory))
-        || (!path.ends_with('/') && files.contains(inside))
+    segments.is_empty()
+        || next.is_some_and(|file| file.starts_with(&directory))
+        || (!path.ends_with('/') && files.contains(inside.as_str()))
 }
 
 fn judge_metadata(evidence: &Evidence) -> Result<Verdict, Skip> {

@@ -201,10 +201,12 @@ fn frontmatter_is_compared_as_data() {
 
 #[test]
 fn a_relative_link_has_to_reach_a_listed_file() {
-    for target in ["./forms/%61.md?x#y", "forms", "forms/", "../tax/SKILL.md", "#a", "/a", "x:y"] {
+    for target in
+        ["./forms/%61.md?x#y", "forms", "forms/", "forms/../SKILL.md", ".", "#a", "/a", "x:y"]
+    {
         REFERENCES_RESOLVE.assert_passes(&body(&format!("[a]({target}) `[b](c)` <a@example.com>")));
     }
-    for target in ["a.md", "forms/a.md/", "form", "forms//a.md", "../pay/SKILL.md", "../../../.."] {
+    for target in ["a.md", "forms/a.md/", "form", "forms//a.md", "../tax/SKILL.md", "../../../.."] {
         REFERENCES_RESOLVE.assert_fails(&body(&format!("![a][b]\n\n[b]: {target}")));
     }
 }
