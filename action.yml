@@ -32,6 +32,9 @@ inputs:
   config:
     description: The config file. By default, mcpscore.toml or pyproject.toml if there is one.
     required: false
+  catalog:
+    description: A file of saved listings to judge, with no server.
+    required: false
   baseline:
     description: An earlier report to compare with. On a pull request it is read at the base commit.
     required: false

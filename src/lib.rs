@@ -14,6 +14,7 @@ mod evidence;
 mod files;
 mod github;
 mod net;
+mod offline;
 mod render;
 mod report;
 mod rules;

@@ -2,26 +2,35 @@
 
 use reqwest::header::AUTHORIZATION;
 
-use super::{plan, verbose};
+use super::plan::{self, Source};
+use super::{offline, verbose};
 use crate::collect::{self, PackageError, PackagePlan, Unreachable};
 use crate::config::Settings;
 use crate::config::settings::{Endpoint, ServerSettings, Subject};
 use crate::console::Console;
 use crate::error::{Error, Exit};
+use crate::offline::Recording;
 use crate::report::Report;
 use crate::signin;
 use crate::text::Untrusted;
 
-pub(super) async fn report(settings: &Settings, console: &Console) -> Result<Report, Error> {
+/// A report, and the evidence that it was judged from.
+type Audit = (Report, Recording);
+
+pub(super) async fn report(settings: &Settings, console: &Console) -> Result<Audit, Error> {
     match &settings.subject {
         Subject::Server(server) => of_server(server, settings, console).await,
         Subject::Package(package) => of_package(package, settings, console).await,
         Subject::Both(server, package) => {
-            let (server, package) = tokio::try_join!(
+            let ((server, of_server), (package, of_package)) = tokio::try_join!(
                 of_server(server, settings, console),
                 of_package(package, settings, console)
             )?;
-            Ok(Report { package_audit: Some(Box::new(package)), ..server })
+            let report = Report { package_audit: Some(Box::new(package)), ..server };
+            Ok((report, Recording { package: of_package.package, ..of_server }))
+        }
+        Subject::Recording { path, expects_package } => {
+            Ok((offline::replay(path, *expects_package, settings, console)?, Recording::default()))
         }
     }
 }
@@ -30,38 +39,46 @@ async fn of_server(
     server: &ServerSettings,
     settings: &Settings,
     console: &Console,
-) -> Result<Report, Error> {
-    let mut plan = plan::of_server(server, settings)?;
-    if let (Some(sign_in), Endpoint::Http { url, .. }) = (&server.sign_in, &server.endpoint) {
-        let header = signin::authorization(sign_in, url, settings.limits, console).await?;
-        plan.headers.insert(AUTHORIZATION, header);
-    }
-    let evidence = collect::server(&plan, console).await.map_err(|unreachable| {
+) -> Result<Audit, Error> {
+    let cannot_audit = |unreachable| {
         let Unreachable { cause, next_step, server_output } = unreachable;
         let cause = format!("cannot audit {}: {}", server.shown.unescaped(), cause.unescaped());
         Error::new(Exit::Unreachable, cause, next_step)
             .with_excerpt(server_output.iter().map(Untrusted::unescaped))
-    })?;
+    };
+    let evidence = match plan::of_server(server, settings)? {
+        Source::Live(mut plan) => {
+            if let (Some(sign_in), Endpoint::Http { url, .. }) = (&server.sign_in, &server.endpoint)
+            {
+                let header = signin::authorization(sign_in, url, settings.limits, console).await?;
+                plan.headers.insert(AUTHORIZATION, header);
+            }
+            collect::server(&plan, console).await.map_err(cannot_audit)?
+        }
+        Source::Catalog(path) => offline::catalog(path)?,
+    };
     verbose::log(&evidence, console);
     let report = Report::of_server(&evidence, &settings.policy, console.redactor());
-    Ok(stamped(Report { target: server.shown.clone(), ..report }, settings, console))
+    let report = stamped(Report { target: server.shown.clone(), ..report }, settings, console);
+    let server = Some(offline::recorded(evidence, &server.shown, &settings.policy));
+    Ok((report, Recording { server, package: None }))
 }
 
 async fn of_package(
     package: &PackagePlan,
     settings: &Settings,
     console: &Console,
-) -> Result<Report, Error> {
+) -> Result<Audit, Error> {
     let evidence = collect::package(package, console).await.map_err(|error| match error {
         PackageError::Setting(cause) => Error::usage(cause, ""),
         PackageError::Unreadable(cause) => Error::new(Exit::Unreachable, cause, ""),
     })?;
     let report = Report::of_package(&evidence, &settings.policy, console.redactor());
-    Ok(stamped(report, settings, console))
+    Ok((stamped(report, settings, console), Recording { server: None, package: Some(evidence) }))
 }
 
 /// Adds what is not evidence.
-fn stamped(report: Report, settings: &Settings, console: &Console) -> Report {
+pub(super) fn stamped(report: Report, settings: &Settings, console: &Console) -> Report {
     let now = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S%.6f+00:00").to_string();
     Report {
         generated_at: Some(console.redactor().text(&now)),

@@ -1,6 +1,7 @@
 //! The pipeline: collect, judge, compare with the baseline, gate, render and publish.
 
 mod audit;
+mod offline;
 mod outcome;
 mod plan;
 mod signals;
@@ -23,13 +24,16 @@ use crate::render::SarifOptions;
 
 /// Audits and gates. It writes nothing: that is for [`Outcome::publish`].
 pub async fn run(settings: &Settings, baseline: &Baseline, console: &Console) -> Outcome {
-    let mut report = audit::report(settings, console).await;
+    let (mut report, recording) = match audit::report(settings, console).await {
+        Ok((report, seen)) => (Ok(report), offline::record(&seen, settings, console)),
+        Err(error) => (Err(error), None),
+    };
     console.end_progress();
     if let Ok(report) = &mut report {
         baseline::apply(report, baseline, &settings.thresholds);
     }
     let sarif = SarifOptions { fallback_path: fallback_path(settings), category: None };
-    Outcome { sarif, ..Outcome::of(report) }
+    Outcome { sarif, recording, ..Outcome::of(report) }
 }
 
 /// Gates the report at `new` against the one at `old`.
@@ -43,7 +47,7 @@ pub fn diff(old: &Path, new: &Path, thresholds: &Thresholds) -> Result<Outcome, 
 /// The file of the repository that says most about the server.
 fn fallback_path(settings: &Settings) -> Option<String> {
     match settings.subject.server().map(|server| &server.endpoint) {
-        Some(Endpoint::Script(path)) => files::path_in_repository(path),
+        Some(Endpoint::Script(path) | Endpoint::Catalog(path)) => files::path_in_repository(path),
         _ => files::path_in_repository(settings.config_path.as_deref()?),
     }
 }

@@ -16,13 +16,20 @@ use crate::text::Redactor;
 pub struct Outcome {
     /// The report with its diff and gate, or why there is none.
     pub result: Result<Report, Error>,
+    /// The text for `--record`.
+    pub recording: Option<String>,
     pub markdown: MarkdownOptions,
     pub sarif: SarifOptions,
 }
 
 impl Outcome {
     pub fn of(result: Result<Report, Error>) -> Self {
-        Self { result, markdown: MarkdownOptions::default(), sarif: SarifOptions::default() }
+        Self {
+            result,
+            recording: None,
+            markdown: MarkdownOptions::default(),
+            sarif: SarifOptions::default(),
+        }
     }
 
     pub fn exit(&self) -> Exit {
@@ -39,6 +46,7 @@ impl Outcome {
             (Ok(report), Format::Json) => render::json(report),
             (Ok(report), Format::Markdown) => render::markdown(report, &self.markdown),
             (Ok(report), Format::Sarif) => render::sarif(report, &self.sarif),
+            (Ok(_), Format::Recording) => self.recording.clone()?,
             (Ok(report), Format::Baseline) => {
                 render::json(&baseline::fit_to_commit(report, &files::repository_root()))
             }

@@ -13,7 +13,16 @@ use crate::transport::Launch;
 
 const VENV_PYTHON: &str = if cfg!(windows) { r"Scripts\python.exe" } else { "bin/python" };
 
-pub(super) fn of_server(server: &ServerSettings, settings: &Settings) -> Result<ServerPlan, Error> {
+/// Where a server's evidence comes from.
+pub(super) enum Source<'s> {
+    Live(Box<ServerPlan>),
+    Catalog(&'s Path),
+}
+
+pub(super) fn of_server<'s>(
+    server: &'s ServerSettings,
+    settings: &Settings,
+) -> Result<Source<'s>, Error> {
     let launch = |command: &Command| launch(command, server);
     let target = match &server.endpoint {
         Endpoint::Http { url, start } => {
@@ -21,9 +30,15 @@ pub(super) fn of_server(server: &ServerSettings, settings: &Settings) -> Result<
         }
         Endpoint::Stdio(command) => Target::Stdio(launch(command)),
         Endpoint::Script(path) => Target::Stdio(launch(&script_command(path)?)),
+        Endpoint::Catalog(path) => return Ok(Source::Catalog(path)),
     };
     let (limits, policy) = (settings.limits, settings.policy.clone());
-    Ok(ServerPlan { target, headers: server.headers.clone(), limits, policy })
+    Ok(Source::Live(Box::new(ServerPlan {
+        target,
+        headers: server.headers.clone(),
+        limits,
+        policy,
+    })))
 }
 
 fn launch(command: &Command, server: &ServerSettings) -> Launch {

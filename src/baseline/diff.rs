@@ -68,7 +68,8 @@ fn mismatches(old: &Report, new: &Report) -> Vec<Mismatch> {
         (BTreeSet::from_iter(config.disabled), config.reranked)
     };
     let kind = |report: &Report| {
-        (report.partial, report.package.is_some(), report.transport == Some(Transport::Stdio))
+        let over_stdio = report.transport == Some(Transport::Stdio);
+        (report.partial, report.catalog_only, report.package.is_some(), over_stdio)
     };
     [
         (Mismatch::Engine, engine(old) != engine(new)),

@@ -76,6 +76,10 @@ impl<'r> Decision<'r> {
 
     fn min_readiness(&mut self, minimum: u32) {
         let (report, score) = (self.report, self.report.readiness_score());
+        if report.catalog_only {
+            self.gate.applied.push("min_readiness".into());
+            return self.fail("A saved catalog cannot show readiness. Audit the server itself.");
+        }
         let skipped_for = |reason| {
             report.skipped_rules.iter().any(|skipped| {
                 skipped.reason == reason
@@ -212,6 +216,8 @@ impl<'r> Decision<'r> {
         let report = self.report;
         if report.partial {
             self.fail("The audit is partial, so most rules could not run. Give it a valid credential with --token or --header.");
+        } else if report.catalog_only && lists_nothing(report) {
+            self.fail("The catalog lists no item, so there is nothing to pass.");
         } else if report.parts().all(|part| part.all_results().next().is_none()) {
             self.fail("No rule was judged, so there is nothing to pass.");
         }
@@ -248,6 +254,11 @@ impl<'r> Decision<'r> {
     fn note(&mut self, note: &str) {
         self.gate.notes.push(sentence(note));
     }
+}
+
+fn lists_nothing(report: &Report) -> bool {
+    let mut surfaces = report.surface.iter();
+    surfaces.all(|surface| ListKind::ALL.into_iter().all(|kind| surface.items(kind).is_empty()))
 }
 
 /// Our own wording around text that is redacted already.

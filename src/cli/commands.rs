@@ -30,6 +30,9 @@ fn dispatch(arguments: Vec<OsString>, console: &Console) -> Result<Exit, Error> 
         match cli.command {
             None => audit(cli.options, console).await,
             Some(Command::Diff(arguments)) => diff(*arguments, console),
+            Some(Command::Rules(arguments)) => {
+                Destination::Stdout.write(&arguments.answer()?).map(|()| Exit::Passed)
+            }
             Some(Command::Action) => Ok(github::run(super::parse_options, console).await),
         }
     })
@@ -48,7 +51,7 @@ fn diff(arguments: DiffArguments, console: &Console) -> Result<Exit, Error> {
     let DiffArguments { old, new, config, gate, output } = arguments;
     let config = config.load()?;
     let gate = gate.over(config.as_ref().map(|file| file.options.gate.clone()).unwrap_or_default());
-    let outputs = Outputs::new(&output, None)?;
+    let outputs = Outputs::new(&output, None, None)?;
     let mut inputs = vec![old.as_path(), new.as_path()];
     inputs.extend(config.as_ref().map(|file| file.path.as_path()));
     outputs.spare(&inputs, None)?;

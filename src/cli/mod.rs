@@ -1,6 +1,7 @@
 //! The command line.
 
 mod commands;
+mod rules;
 mod words;
 
 use std::ffi::OsString;
@@ -21,6 +22,7 @@ Examples:
   mcpscore https://example.com/mcp --fail-under 85
   mcpscore --baseline mcpscore-baseline.json --max-drop 0 --stdio node build/index.js
   mcpscore --package npm:@acme/weather-mcp
+  mcpscore --catalog tools.json --fail-on high
 
 Exit codes: 0 passed, 1 bad usage, 2 nothing could be audited, 3 a gate failed";
 
@@ -47,6 +49,8 @@ struct Cli {
 enum Command {
     /// Compare two saved reports, offline
     Diff(Box<DiffArguments>),
+    /// List the rules, or explain one
+    Rules(rules::RulesArguments),
     /// Run as the GitHub Action, with inputs from the environment
     Action,
 }

@@ -31,8 +31,17 @@ const PYTHON_OPTIONS: [&str; 19] = [
 const GATE_OPTIONS: [&str; 6] =
     ["fail-under", "fail-under-readiness", "fail-under-package", "fail-on", "max-drop", "sarif"];
 /// A server may well have options of these names.
-const DOUBTFUL_OPTIONS: [&str; 8] =
-    ["config", "package", "json", "report", "markdown", "baseline", "write-baseline", "ruleset"];
+const DOUBTFUL_OPTIONS: [&str; 9] = [
+    "config",
+    "package",
+    "json",
+    "report",
+    "markdown",
+    "baseline",
+    "write-baseline",
+    "ruleset",
+    "record",
+];
 
 /// Completes prefixes of long options, and leaves everything after `--stdio` as it is.
 pub(super) fn spelled_out(

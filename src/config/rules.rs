@@ -8,13 +8,6 @@ use super::values;
 use crate::report::{ConfigFacts, Reranking};
 use crate::rules::{self, Override};
 
-/// Rules that the Python mcpscore once had, and that older configs still name.
-const RETIRED: [&str; 3] = [
-    "readiness_2026_origin_validation",
-    "capability_resources_subscribe",
-    "capability_logging_present",
-];
-
 #[derive(Default)]
 pub struct RuleTable {
     pub overrides: BTreeMap<&'static str, Override>,
@@ -54,9 +47,9 @@ impl RuleTable {
 
 fn unknown_rule(entry: &Entry) -> Problem {
     let (kind, next_step) = match values::closest(entry.key, rules::all().map(|rule| rule.id)) {
-        _ if RETIRED.contains(&entry.key) => ("retired", "Remove the line.".to_owned()),
+        _ if rules::retirement(entry.key).is_some() => ("retired", "Remove the line.".to_owned()),
         Some(id) => ("unknown", format!("Did you mean `{id}`?")),
-        None => ("unknown", "The rule reference lists every id.".to_owned()),
+        None => ("unknown", "`mcpscore rules` lists every id.".to_owned()),
     };
     let cause = format!("{kind} rule `{}` is ignored", entry.key);
     Problem::new(entry.key_span.clone(), cause, next_step)

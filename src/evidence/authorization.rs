@@ -11,6 +11,7 @@ use super::{Observation, Reply};
 
 /// Each location that was tried, in the order that a client tries them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Authorization {
     /// The URL that the challenge names.
     pub referenced: Option<Fetch>,

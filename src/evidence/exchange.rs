@@ -8,6 +8,7 @@ use serde_json::Value;
 pub type Observation = Result<Reply, Failure>;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Reply {
     /// Absent on stdio and on a legacy SSE channel.
     pub status: Option<u16>,

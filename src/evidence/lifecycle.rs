@@ -32,7 +32,7 @@ impl Evidence {
     /// The conversation that the server is judged on. A partial audit has none.
     pub fn main_conversation(&self) -> Result<&Conversation, Skip> {
         match self.kind {
-            AuditKind::Session => Ok(&self.session),
+            AuditKind::Session | AuditKind::Catalog => Ok(&self.session),
             AuditKind::ModernOnly => Ok(&self.stateless),
             AuditKind::Partial { .. } => Err(Skip::InsufficientData),
         }

@@ -12,7 +12,7 @@ mod probe;
 pub mod samples;
 mod skills;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -28,9 +28,14 @@ pub use skills::{DirectoryReads, SkillEntry, SkillFile, Skills};
 
 use crate::spec::ListKind;
 
+/// A recording stores it as it is, so a member that an older one lacks reads as never asked for.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default = "Evidence::unseen")]
 pub struct Evidence {
     pub kind: AuditKind,
+    /// In a replay, the ids of the rules that ran when this was collected.
+    #[serde(skip)]
+    pub recorded_for: Option<BTreeSet<String>>,
     /// The target as typed, for a server that is reached over HTTP.
     pub url: Option<Url>,
     /// Unknown in a partial audit.
@@ -53,6 +58,8 @@ pub enum AuditKind {
     /// The `initialize` handshake succeeded.
     Session,
     ModernOnly,
+    /// Saved listings, which stand in `session`. No server was asked.
+    Catalog,
     /// The server wants a credential that the audit does not have.
     Partial {
         reason: String,
@@ -79,6 +86,7 @@ impl Transport {
 
 /// What one lifecycle showed on one connection. Whatever is absent was never asked for.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Conversation {
     pub greeting: Option<Observation>,
     pub listings: BTreeMap<ListKind, Listing>,
@@ -120,6 +128,7 @@ impl Evidence {
     pub fn new(kind: AuditKind, url: Option<Url>, transport: Option<Transport>) -> Self {
         Self {
             kind,
+            recorded_for: None,
             url,
             transport,
             authenticated: false,
@@ -129,6 +138,15 @@ impl Evidence {
             probes: BTreeMap::new(),
             authorization: Authorization::default(),
         }
+    }
+
+    fn unseen() -> Self {
+        let reason = "the recording does not say how the server answered".to_owned();
+        Self::new(AuditKind::Partial { reason }, None, None)
+    }
+
+    pub fn is_saved_catalog(&self) -> bool {
+        self.kind == AuditKind::Catalog
     }
 
     pub fn is_partial(&self) -> bool {

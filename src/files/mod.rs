@@ -3,7 +3,7 @@
 mod destination;
 
 use std::ffi::OsStr;
-use std::io::Read;
+use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 pub use destination::Destination;
@@ -15,12 +15,31 @@ const MOST_MEBIBYTES: u64 = 256;
 
 /// `role` says what the file is to the user, as in "config".
 pub fn read(path: &Path, role: &str) -> Result<Vec<u8>, Error> {
+    read_from(std::fs::File::open(path), path, role)
+}
+
+/// As [`read`] and [`decode`], where `-` is stdin.
+pub fn read_text(path: &Path, role: &str) -> Result<String, Error> {
+    let stdin = io::stdin();
+    if is_stdin(path) && stdin.is_terminal() {
+        let cause = format!("the {role} is to come from stdin, which is a terminal");
+        return Err(Error::usage(cause, "Pipe it in, or name a file."));
+    }
+    let bytes = if is_stdin(path) { read_from(Ok(stdin), path, role) } else { read(path, role) };
+    decode(&bytes?, path, role)
+}
+
+pub fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn read_from(source: io::Result<impl Read>, path: &Path, role: &str) -> Result<Vec<u8>, Error> {
     let unreadable = |reason: String| {
         let cause = format!("cannot read the {role} {}: {reason}", path.display());
         Error::usage(cause, "Check the path and the file's permissions.")
     };
     let (mut bytes, limit) = (Vec::new(), MOST_MEBIBYTES << 20);
-    let length = std::fs::File::open(path)
+    let length = source
         .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
         .map_err(|error| unreadable(error.to_string()))?;
     if length as u64 > limit {

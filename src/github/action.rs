@@ -121,13 +121,14 @@ fn lasting_name(subject: &Subject) -> String {
         Subject::Package(package) => {
             format!("{}:{}", package.coordinate.registry.as_str(), package.coordinate.name)
         }
+        Subject::Recording { path, .. } => path.display().to_string(),
         Subject::Server(server) | Subject::Both(server, _) => match &server.endpoint {
             Endpoint::Http { url, .. } => url.origin().ascii_serialization() + url.path(),
             Endpoint::Stdio(command) => {
                 let folder = command.folder.clone().unwrap_or_default();
                 format!("{}\n{}", server.shown.unescaped(), folder.display())
             }
-            Endpoint::Script(_) => server.shown.unescaped().to_owned(),
+            Endpoint::Script(_) | Endpoint::Catalog(_) => server.shown.unescaped().to_owned(),
         },
     }
 }

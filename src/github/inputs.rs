@@ -37,6 +37,7 @@ fn options() -> Result<Options, Error> {
     options.server.stdio = parsed("command", values::command)?;
     options.server.start =
         parsed("start", values::command)?.map(|words| Command { words, folder: None });
+    options.server.catalog = path("catalog");
     options.package.coordinate =
         parsed("package", |text| text.parse().map_err(|error| format!("{error}")))?;
     options.server.sign_in = sign_in()?;

@@ -8,6 +8,7 @@ mod outline;
 mod prose_tests;
 #[cfg(test)]
 mod rule_reference;
+pub mod rule_text;
 mod sarif;
 mod terminal;
 

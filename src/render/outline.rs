@@ -170,6 +170,9 @@ pub(super) fn caveats(report: &Report) -> Vec<(String, Option<&Untrusted>)> {
         let sentence = "Partial audit: only what shows without a credential was judged.";
         caveats.push((sentence.to_owned(), report.partial_reason.as_ref()));
     }
+    if report.catalog_only {
+        caveats.push(("Saved catalog: only the listed items were judged.".to_owned(), None));
+    }
     for kind in report.unread_lists() {
         let cause = report.listing_errors.get(&kind).and_then(|error| error.message.as_ref());
         caveats.push((format!("The answer to {} is incomplete.", kind.method()), cause));

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::{env, fs};
 
+use super::rule_text::{scope, sets};
 use crate::rules::{self, Category, RuleInfo, RuleSet};
-use crate::spec::Revisions;
 
 const INTRODUCTION: &str = "\
 # Rules
@@ -48,29 +48,17 @@ fn index(category: Category) -> String {
 }
 
 fn entry(rule: &RuleInfo) -> String {
-    let sets = RuleSet::ALL.into_iter().filter(|set| rule.sets.include(*set));
     format!(
         "### `{}`\n\n{}.\n\n- Severity: {}\n- Rule sets: {}\n- Applies to: {}\n- Basis: [{}]({})\n- Fix: {}\n",
         rule.id,
         escaped(rule.title),
         rule.severity.as_str(),
-        sets.map(RuleSet::as_str).collect::<Vec<_>>().join(", "),
+        sets(rule).join(", "),
         scope(rule),
         escaped(&rule.basis.label()),
         rule.basis.url(),
         escaped(rule.fix),
     )
-}
-
-fn scope(rule: &RuleInfo) -> String {
-    match rule.revisions {
-        _ if rule.group.category() == Category::Packaging => "packages".to_owned(),
-        Revisions::All => "every revision".to_owned(),
-        Revisions::Since(first) => format!("{} and later", first.as_str()),
-        Revisions::Between(first, last) if first == last => first.as_str().to_owned(),
-        Revisions::Between(first, last) => format!("{} to {}", first.as_str(), last.as_str()),
-        Revisions::Stateless => "servers with the stateless lifecycle".to_owned(),
-    }
 }
 
 /// Keeps the code spans of a rule's wording, and makes the rest plain.

@@ -41,6 +41,7 @@ impl Report {
         Self {
             transport: evidence.transport,
             authenticated: evidence.authenticated,
+            catalog_only: evidence.is_saved_catalog(),
             partial: evidence.is_partial(),
             partial_reason: match &evidence.kind {
                 AuditKind::Partial { reason } => Some(redactor.text(reason)),

@@ -45,6 +45,9 @@ pub struct Report {
     /// Absent in a report of the Python mcpscore, as are all the keys below.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ruleset: Option<RuleSet>,
+    /// Saved listings were judged, and no server was asked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub catalog_only: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub findings: Option<Vec<Finding>>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::rule::Check;
-use super::{Group, Rule, RuleInfo, RuleSet, Severity, Verdict};
+use super::{Group, Rule, RuleInfo, RuleSet, Severity, Verdict, reach};
 use crate::evidence::{Evidence, PackageEvidence, Skip};
 use crate::spec::Revision;
 
@@ -29,9 +29,11 @@ pub struct Judgement {
 }
 
 pub fn judge_server(evidence: &Evidence, policy: &Policy) -> Vec<Judgement> {
-    super::server_rules()
-        .filter_map(|rule| policy.judge(rule, || check_server(rule, evidence)))
-        .collect()
+    let check = |rule| {
+        Skip::InsufficientData.when(reach::is_unrecorded(rule, evidence, policy))?;
+        check_server(rule, evidence)
+    };
+    super::server_rules().filter_map(|rule| policy.judge(rule, || check(rule))).collect()
 }
 
 pub fn judge_package(evidence: &PackageEvidence, policy: &Policy) -> Vec<Judgement> {
@@ -40,6 +42,9 @@ pub fn judge_package(evidence: &PackageEvidence, policy: &Policy) -> Vec<Judgeme
 }
 
 pub(super) fn check_server(rule: &Rule, evidence: &Evidence) -> Result<Verdict, Skip> {
+    if evidence.is_saved_catalog() {
+        return reach::check_saved_catalog(rule, evidence);
+    }
     let revision = if rule.group == Group::Tools && evidence.tools().recovered {
         Some(Revision::MODERN.as_str())
     } else {

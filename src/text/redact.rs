@@ -68,30 +68,37 @@ impl Redactor {
     }
 
     fn scrub<'a>(&self, raw: &'a str) -> Cow<'a, str> {
-        let mut spans = self.spans(raw);
+        let spans = self.spans(raw);
         if spans.is_empty() {
             return Cow::Borrowed(raw);
         }
-        spans.sort_by_key(|span| span.start);
         let (mut scrubbed, mut copied_to) = (String::new(), 0);
         for span in spans {
-            if span.start >= copied_to {
-                scrubbed.push_str(&raw[copied_to..span.start]);
-                scrubbed.push_str(MASK);
-            }
-            copied_to = copied_to.max(span.end);
+            scrubbed.push_str(&raw[copied_to..span.start]);
+            scrubbed.push_str(MASK);
+            copied_to = span.end;
         }
         Cow::Owned(scrubbed + &raw[copied_to..])
     }
 
-    fn spans(&self, raw: &str) -> Vec<Range<usize>> {
+    /// What would be masked, in order and without overlaps.
+    pub fn spans(&self, raw: &str) -> Vec<Range<usize>> {
         let secrets = self.secrets.read().unwrap_or_else(PoisonError::into_inner);
-        secrets
+        let mut spans: Vec<Range<usize>> = secrets
             .iter()
             .flat_map(|secret| raw.match_indices(secret.as_str()))
             .map(|(start, found)| start..start + found.len())
             .chain(secrets_in(raw).into_iter().map(|secret| secret.span))
-            .collect()
+            .collect();
+        spans.sort_by_key(|span| span.start);
+        spans.dedup_by(|later, first| {
+            let overlaps = later.start < first.end;
+            if overlaps {
+                first.end = first.end.max(later.end);
+            }
+            overlaps
+        });
+        spans
     }
 }
 

@@ -83,7 +83,7 @@ pub fn without_userinfo(url: &Url) -> Url {
 }
 
 /// Wider than [`is_credential`]: a rule must not cry wolf, but masking too much harms no one.
-fn is_hidden(name: &str, value: &str) -> bool {
+pub fn is_hidden(name: &str, value: &str) -> bool {
     let is_short_word = value.len() < 8 && value.chars().all(|c| c.is_ascii_alphabetic());
     is_credential(name, value)
         || name.eq_ignore_ascii_case("code")

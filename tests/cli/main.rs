@@ -7,10 +7,12 @@ mod example;
 mod http;
 #[cfg(target_os = "linux")]
 mod network;
+mod offline;
 mod outputs;
 mod package;
 mod probes;
 mod processes;
+mod rules;
 mod sdk;
 mod sign_in;
 mod skills;

@@ -20,7 +20,7 @@ pub use package::PackageOptions;
 pub use server::{Command, ServerOptions};
 pub use sign_in::SignInOptions;
 
-use super::table::{Read, Table};
+use super::table::{Entry, Read, Table};
 use super::values;
 use crate::rules::RuleSet;
 
@@ -43,6 +43,9 @@ pub struct Options {
     pub gate: GateOptions,
     #[command(flatten, next_help_heading = "Outputs (a FILE of - is stdout)")]
     pub output: OutputOptions,
+    /// Write the evidence, without credentials, for --replay
+    #[arg(long, value_name = "FILE", conflicts_with = "replay")]
+    pub record: Option<PathBuf>,
 }
 
 #[derive(Clone, Default, clap::Args)]
@@ -68,6 +71,7 @@ impl Options {
             baseline: self.baseline.over(lower.baseline),
             gate: self.gate.over(lower.gate),
             output: self.output.over(lower.output),
+            record: self.record.or(lower.record),
         }
     }
 
@@ -78,6 +82,9 @@ impl Options {
             Ok((options, limits, server.value("package", package::coordinate)?))
         })?;
         let registries = table.section("registries", PackageOptions::read_registries)?;
+        let (output, record) = table.section("output", |output| {
+            Ok((OutputOptions::read(output)?, output.read("record", Entry::path)?))
+        })?;
         Ok(Self {
             ruleset,
             config: ConfigChoice::default(),
@@ -86,7 +93,8 @@ impl Options {
             package: PackageOptions { coordinate, ..registries },
             baseline: table.section("baseline", BaselineOptions::read)?,
             gate: table.section("gate", GateOptions::read)?,
-            output: table.section("output", OutputOptions::read)?,
+            output,
+            record,
         })
     }
 }

@@ -15,6 +15,12 @@ pub struct ServerOptions {
     /// Run a server and speak to it over stdio. Every later word is part of the command
     #[arg(long, value_name = "COMMAND", num_args = 1.., allow_hyphen_values = true)]
     pub stdio: Option<Vec<OsString>>,
+    /// Judge saved listings, with no server (- is stdin)
+    #[arg(long, value_name = "FILE")]
+    pub catalog: Option<PathBuf>,
+    /// Judge a file from --record again, with no server or registry (- is stdin)
+    #[arg(long, value_name = "FILE", conflicts_with = "package")]
+    pub replay: Option<PathBuf>,
     /// Where `stdio` runs, when a config gave it.
     #[arg(skip)]
     pub stdio_folder: Option<PathBuf>,
@@ -60,12 +66,17 @@ impl Command {
 }
 
 impl ServerOptions {
+    pub fn is_offline(&self) -> bool {
+        self.catalog.is_some() || self.replay.is_some()
+    }
+
     fn names_a_server(&self) -> bool {
-        self.target.is_some() || self.stdio.is_some()
+        self.target.is_some() || self.stdio.is_some() || self.is_offline()
     }
 
     pub(super) fn over(self, lower: Self) -> Self {
-        let is_same = self.target == lower.target && self.stdio == lower.stdio;
+        let is_same =
+            self.target == lower.target && self.stdio == lower.stdio && !self.is_offline();
         // What was meant for one server, its credentials above all, never goes to another.
         if self.names_a_server() && lower.names_a_server() && !is_same {
             return Self { user: self.user.or(lower.user), ..self };
@@ -89,6 +100,8 @@ impl ServerOptions {
             target,
             stdio,
             stdio_folder,
+            catalog: self.catalog.or(lower.catalog),
+            replay: self.replay.or(lower.replay),
             start: self.start.or(lower.start),
             env: [lower.env, self.env].concat(),
             pass_env: [lower.pass_env, self.pass_env].concat(),
@@ -110,8 +123,17 @@ impl ServerOptions {
             Some(_) => Err(entry.problem("it goes with `url`, and `command` needs none")),
             None => Command::read(entry),
         })?;
+        let mut is_named = target.is_some() || command.is_some();
+        let mut saved = |entry: &Entry| {
+            if std::mem::replace(&mut is_named, true) {
+                return Err(entry.problem("give one of `url`, `command`, `catalog` and `replay`"));
+            }
+            entry.path()
+        };
         Ok(Self {
             target,
+            catalog: table.read("catalog", &mut saved)?,
+            replay: table.read("replay", &mut saved)?,
             stdio_folder: command.as_ref().and_then(|command| command.folder.clone()),
             stdio: command.map(|command| command.words),
             start,

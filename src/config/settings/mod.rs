@@ -38,13 +38,18 @@ pub enum Subject {
     Server(ServerSettings),
     Package(PackagePlan),
     Both(ServerSettings, Box<PackagePlan>),
+    /// Whatever a recording holds. A configured package is not looked up.
+    Recording {
+        path: PathBuf,
+        expects_package: bool,
+    },
 }
 
 impl Subject {
     pub fn server(&self) -> Option<&ServerSettings> {
         match self {
             Self::Server(server) | Self::Both(server, _) => Some(server),
-            Self::Package(_) => None,
+            Self::Package(_) | Self::Recording { .. } => None,
         }
     }
 }
@@ -59,17 +64,24 @@ impl Settings {
     ) -> Result<Self, Error> {
         let options = options.over(config.map(|file| file.options.clone()).unwrap_or_default());
         let limits = options.limits.into();
+        let replay = options.server.replay.clone();
         let server = ServerSettings::new(options.server, variables, console.redactor())?;
         let package = package_plan(options.package, limits, console.redactor())?;
         let subject = match (server, package) {
+            (_, package) if let Some(path) = replay.clone() => {
+                Subject::Recording { path, expects_package: package.is_some() }
+            }
             (Some(server), Some(package)) => Subject::Both(server, Box::new(package)),
             (Some(server), None) => Subject::Server(server),
             (None, Some(package)) => Subject::Package(package),
             (None, None) => return Err(nothing_to_audit()),
         };
-        let outputs = Outputs::new(&options.output, options.baseline.write)?;
+        // The config's `record` is for the live audits that such a replay reads.
+        let record = options.record.filter(|_| replay.is_none());
+        let outputs = Outputs::new(&options.output, options.baseline.write, record)?;
         let mut inputs = subject.server().map(|server| server.endpoint.files()).unwrap_or_default();
         inputs.extend(config.map(|file| file.path.as_path()));
+        inputs.extend(replay.as_deref());
         outputs.spare(&inputs, options.baseline.path.as_deref())?;
         Ok(Self {
             subject,
@@ -91,7 +103,7 @@ impl Settings {
 fn nothing_to_audit() -> Error {
     Error::usage(
         "nothing to audit",
-        "Give a URL, a .py or .js file, --stdio COMMAND or --package COORDINATE, \
+        "Give a URL, a .py or .js file, --stdio COMMAND, --catalog FILE or --package COORDINATE, \
          or name one under [server] in mcpscore.toml. See mcpscore --help.",
     )
 }

@@ -12,6 +12,7 @@ pub enum Format {
     Markdown,
     Sarif,
     Baseline,
+    Recording,
 }
 
 pub struct Output {
@@ -24,13 +25,18 @@ pub struct Outputs(Vec<Output>);
 
 impl Outputs {
     /// Each has a place of its own that can be written.
-    pub fn new(options: &OutputOptions, write_baseline: Option<PathBuf>) -> Result<Self, Error> {
+    pub fn new(
+        options: &OutputOptions,
+        write_baseline: Option<PathBuf>,
+        record: Option<PathBuf>,
+    ) -> Result<Self, Error> {
         let asked = [
             (Format::Json, "--json", options.json.then(|| "-".into())),
             (Format::Json, "--report", options.report.clone()),
             (Format::Markdown, "--markdown", options.markdown.clone()),
             (Format::Sarif, "--sarif", options.sarif.clone()),
             (Format::Baseline, "--write-baseline", write_baseline),
+            (Format::Recording, "--record", record),
         ];
         let mut outputs: Vec<Output> = Vec::new();
         for (format, flag, path) in asked {
@@ -51,6 +57,10 @@ impl Outputs {
 
     pub fn iter(&self) -> impl Iterator<Item = &Output> {
         self.0.iter()
+    }
+
+    pub fn include(&self, format: Format) -> bool {
+        self.iter().any(|output| output.format == format)
     }
 
     pub fn write_to(&self, path: &Path, format: Format) -> bool {

@@ -10,6 +10,7 @@ use super::{credentials, sign_in};
 use crate::config::options::{Command, NamedValue, ServerOptions, Source};
 use crate::config::{Variables, values};
 use crate::error::Error;
+use crate::files;
 use crate::signin::SignIn;
 use crate::text::{Redactor, Untrusted, url_secrets};
 
@@ -34,6 +35,8 @@ pub enum Endpoint {
     Stdio(Command),
     /// Whether it can be run is for the audit to find out.
     Script(PathBuf),
+    /// Saved listings.
+    Catalog(PathBuf),
 }
 
 impl ServerSettings {
@@ -88,8 +91,9 @@ impl Endpoint {
             let lower = target.trim_start().to_ascii_lowercase();
             lower.starts_with("http://") || lower.starts_with("https://")
         };
+        check_offline(options)?;
         Ok(Some(match (&options.target, &options.stdio) {
-            (None, None) => return Ok(None),
+            (None, None) => return Ok(options.catalog.clone().map(Self::Catalog)),
             (Some(_), Some(_)) => {
                 let next_step = "Give one. To start an HTTP server, use --start with its URL.";
                 return Err(Error::usage("a target and --stdio name two servers", next_step));
@@ -114,7 +118,7 @@ impl Endpoint {
     pub(super) fn files(&self) -> Vec<&Path> {
         let words = self.command().into_iter().flat_map(|command| &command.words).map(Path::new);
         match self {
-            Self::Script(path) => vec![path],
+            Self::Script(path) | Self::Catalog(path) => vec![path],
             _ => words.filter(|path| path.is_file()).collect(),
         }
     }
@@ -123,7 +127,7 @@ impl Endpoint {
         match self {
             Self::Http { start, .. } => start.as_ref(),
             Self::Stdio(command) => Some(command),
-            Self::Script(_) => None,
+            Self::Script(_) | Self::Catalog(_) => None,
         }
     }
 
@@ -134,6 +138,8 @@ impl Endpoint {
         }
         let url = match self {
             Self::Stdio(command) => return redactor.text(&quoted(&command.words, redactor)),
+            Self::Catalog(path) if files::is_stdin(path) => return "stdin".into(),
+            Self::Catalog(path) => return redactor.text(&path.to_string_lossy()),
             Self::Http { url, .. } => Some(url.clone()),
             // An address with a mistyped scheme, or with none, can hold credentials too.
             Self::Script(_) => Url::parse(typed).or(Url::parse(&format!("x:{typed}"))).ok(),
@@ -147,6 +153,21 @@ impl Endpoint {
             None => redactor.text(typed),
         }
     }
+}
+
+fn check_offline(options: &ServerOptions) -> Result<(), Error> {
+    let sources = [
+        ("a target", options.target.is_some()),
+        ("--stdio", options.stdio.is_some()),
+        ("--catalog", options.catalog.is_some()),
+        ("--replay", options.replay.is_some()),
+    ];
+    let given: Vec<&str> = sources.iter().filter(|(_, is)| *is).map(|(name, _)| *name).collect();
+    if options.is_offline() && given.len() > 1 {
+        let next_step = "Give one. A catalog or a recording is judged with no server.";
+        return Err(Error::usage(format!("{} do not go together", given.join(" and ")), next_step));
+    }
+    Ok(())
 }
 
 /// Quoted as Python's `shlex.join` does it, since reports are matched by their target.

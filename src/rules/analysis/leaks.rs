@@ -1,5 +1,7 @@
 //! What an error body gives away about the server behind it.
 
+use std::ops::Range;
+
 use super::strings::strings_in;
 use crate::evidence::Body;
 use crate::text::Pattern;
@@ -71,13 +73,15 @@ pub fn leaks_in(body: &Body) -> Vec<&'static str> {
     let kinds = [
         ("file path", shows(&PATH)),
         ("stack trace", TRACES.iter().any(shows)),
-        ("credential", names_credential && holds_credential(&sent)),
+        ("credential", names_credential && leaked_credentials(&sent).next().is_some()),
     ];
     kinds.into_iter().filter_map(|(kind, is_shown)| is_shown.then_some(kind)).collect()
 }
 
-fn holds_credential(text: &str) -> bool {
-    CREDENTIALS.iter().flat_map(|pattern| pattern.spans(text)).any(|span| is_real(&text[span]))
+/// The values that follow a name such as `password`, unless they are samples.
+pub fn leaked_credentials(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let spans = CREDENTIALS.iter().flat_map(move |pattern| pattern.spans(text));
+    spans.filter(move |span| is_real(&text[span.clone()]))
 }
 
 fn is_real(value: &str) -> bool {

@@ -63,6 +63,12 @@ impl Project {
     pub fn run(&self, arguments: &[&str]) -> Outcome {
         self.command(arguments).output().unwrap().into()
     }
+
+    /// Runs with the file at `path` on stdin.
+    pub fn run_on(&self, path: &str, arguments: &[&str]) -> Outcome {
+        let input = std::fs::File::open(self.path(path)).unwrap();
+        self.command(arguments).stdin(input).output().unwrap().into()
+    }
 }
 
 #[derive(Debug)]

@@ -1,0 +1,58 @@
+//! `mcpscore rules`: lists the rules, or explains one.
+
+use serde_json::{Value, json};
+
+use crate::config::values;
+use crate::error::Error;
+use crate::render::rule_text;
+use crate::rules::{self, RuleInfo, RuleSet};
+
+const MOST_SUGGESTIONS: usize = 5;
+
+#[derive(clap::Args)]
+pub(super) struct RulesArguments {
+    /// The rule to explain [default: list the rules]
+    id: Option<String>,
+    /// The rules to list [default: standard]
+    #[arg(long, value_name = "NAME", value_parser = values::ruleset)]
+    ruleset: Option<RuleSet>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl RulesArguments {
+    pub fn answer(&self) -> Result<String, Error> {
+        let (text, data) = match &self.id {
+            Some(id) => explained(&id.trim().to_ascii_lowercase().replace('-', "_"))?,
+            None => {
+                let set = self.ruleset.unwrap_or_default();
+                let rules: Vec<RuleInfo> = rules::all().filter(|r| r.sets.include(set)).collect();
+                (rule_text::list(&rules), rules.iter().map(rule_text::data).collect())
+            }
+        };
+        Ok(if self.json { format!("{data:#}\n") } else { text })
+    }
+}
+
+fn explained(id: &str) -> Result<(String, Value), Error> {
+    if let Some(rule) = rules::find(id) {
+        return Ok((rule_text::explanation(&rule), rule_text::data(&rule)));
+    }
+    let reason = rules::retirement(id).ok_or_else(|| unknown(id))?;
+    let text = format!("{id} is retired and runs in no rule set. {reason}\n");
+    Ok((text, json!({"rule_id": id, "retired": reason, "rulesets": []})))
+}
+
+fn unknown(typed: &str) -> Error {
+    let ids = || rules::all().map(|rule| rule.id);
+    let mut likely: Vec<&str> = ids().filter(|id| id.contains(typed)).collect();
+    if likely.is_empty() {
+        likely.extend(values::closest(typed, ids()));
+    }
+    let next_step = match likely.len() {
+        1..=MOST_SUGGESTIONS => format!("Did you mean `{}`?", likely.join("` or `")),
+        _ => "`mcpscore rules` lists every id.".to_owned(),
+    };
+    Error::usage(format!("there is no rule `{typed}`"), next_step)
+}

@@ -1,0 +1,91 @@
+//! JSON as it is found in files.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::Flaw;
+
+/// More than a recording puts around any message.
+const MOST_WRAPPERS: usize = 12;
+
+pub(super) fn parse(text: &str, next_step: &'static str) -> Result<Value, Flaw> {
+    if text.trim().is_empty() {
+        return Err(Flaw::new("it is empty", next_step));
+    }
+    serde_json::from_str(text).or_else(|error| {
+        let is_too_deep = error.to_string().starts_with("recursion limit");
+        let unwrapped = is_too_deep.then(|| in_parts(text, MOST_WRAPPERS)).flatten();
+        unwrapped.ok_or_else(|| Flaw::new(format!("not valid JSON: {error}"), next_step))
+    })
+}
+
+/// A message that was just shallow enough on the wire is too deep once a file wraps it.
+fn in_parts(text: &str, wrappers: usize) -> Option<Value> {
+    let part = |raw: &RawValue| {
+        let whole = serde_json::from_str(raw.get()).ok();
+        whole.or_else(|| in_parts(raw.get(), wrappers.checked_sub(1)?))
+    };
+    if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(text) {
+        return items.into_iter().map(part).collect();
+    }
+    let members: BTreeMap<String, &RawValue> = serde_json::from_str(text).ok()?;
+    members.into_iter().map(|(key, raw)| Some((key, part(raw)?))).collect()
+}
+
+/// The line on which the value at `path` starts, or the last part of the path that exists.
+pub(super) fn line_of(text: &str, path: &[&str]) -> usize {
+    let found = path.iter().fold(text.trim_start(), |object, key| {
+        let members = serde_json::from_str::<BTreeMap<String, &RawValue>>(object);
+        members.ok().and_then(|members| Some(members.get(*key)?.get())).unwrap_or(object)
+    });
+    let offset = found.as_ptr().addr() - text.as_ptr().addr();
+    text[..offset].matches('\n').count() + 1
+}
+
+/// Rewrites every key and string. A string comes with the key that it stands under.
+pub(super) fn map_text(
+    value: &Value,
+    rewrite: &mut impl FnMut(Option<&str>, &str) -> String,
+) -> Value {
+    match value {
+        Value::String(text) => rewrite(None, text).into(),
+        Value::Array(items) => items.iter().map(|item| map_text(item, rewrite)).collect(),
+        Value::Object(members) => members
+            .iter()
+            .map(|(key, member)| match member {
+                Value::String(text) => (rewrite(None, key), Value::from(rewrite(Some(key), text))),
+                _ => (rewrite(None, key), map_text(member, rewrite)),
+            })
+            .collect(),
+        scalar => scalar.clone(),
+    }
+}
+
+pub(super) fn for_each_text(value: &Value, visit: &mut impl FnMut(Option<&str>, &str)) {
+    match value {
+        Value::String(text) => visit(None, text),
+        Value::Array(items) => items.iter().for_each(|item| for_each_text(item, visit)),
+        Value::Object(members) => members.iter().for_each(|(key, member)| {
+            visit(None, key);
+            match member {
+                Value::String(text) => visit(Some(key), text),
+                _ => for_each_text(member, visit),
+            }
+        }),
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wrappers_do_not_count_as_depth_but_depth_is_bounded() {
+        let nested = |depth| format!("{}1{}", r#"{"a":["#.repeat(depth), "]}".repeat(depth));
+        assert_eq!(parse(&nested(68), "").unwrap().to_string(), nested(68));
+        assert!(parse(&nested(5000), "").unwrap_err().cause.contains("recursion limit"));
+    }
+}

@@ -1,0 +1,143 @@
+//! Swaps the secrets in any JSON for numbered marks, and the marks for stand-ins.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use serde_json::Value;
+
+use super::json::{for_each_text, map_text};
+use super::stand_in::StandIn;
+use crate::rules::leaked_credentials;
+use crate::spec::SESSION_HEADER;
+use crate::text::{Pattern, Redactor, url_secrets};
+
+const MARK_START: &str = "[redacted:";
+static MARK: Pattern = Pattern::new(&[MARK_START], r"\[redacted:\d{1,9}\]");
+static USERINFO: Pattern = Pattern::new(&["@"], r#"://([^\s/?#"]+)@"#);
+static PARAMETER: Pattern = Pattern::new(&["?", "&"], r#"[?&]([\w.%-]+=[^\s&#"<>]+)"#);
+
+/// A shorter one would be found in ordinary text.
+const SHORTEST_ECHOED_ID: usize = 8;
+const MOST_RESTORED_BYTES: usize = 256 << 20;
+
+pub(super) struct Masker<'r> {
+    redactor: &'r Redactor,
+    session_ids: Redactor,
+    /// What looks like a credential but stands in the report, as a sample in a description does.
+    shown: HashSet<String>,
+    numbers: HashMap<(String, Kind), usize>,
+    pub stand_ins: Vec<StandIn>,
+}
+
+/// Of two that overlap, the earlier kind wins.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Kind {
+    /// Reports mask it.
+    Masked,
+    /// Reports never quote it.
+    Unquoted,
+    /// The server's own text, which only looks like a mark.
+    Literal,
+}
+
+impl<'r> Masker<'r> {
+    pub fn new(evidence: &Value, report: &Value, redactor: &'r Redactor) -> Self {
+        let mut shown = HashSet::new();
+        for_each_text(report, &mut |key, text| {
+            shown.extend(credentials_in(key, text).into_iter().map(|span| text[span].to_owned()));
+        });
+        let (session_ids, report) = (Redactor::default(), report.to_string());
+        for_each_text(evidence, &mut |key, id| {
+            if key == Some(SESSION_HEADER) && id.len() >= SHORTEST_ECHOED_ID && !report.contains(id)
+            {
+                session_ids.hide(id);
+            }
+        });
+        Self { redactor, session_ids, shown, numbers: HashMap::new(), stand_ins: Vec::new() }
+    }
+
+    pub fn mask(&mut self, key: Option<&str>, text: &str) -> String {
+        let unshown = |span: &Range<usize>| !self.shown.contains(&text[span.clone()]);
+        let candidates = [
+            (Kind::Masked, self.redactor.spans(text)),
+            (Kind::Unquoted, credentials_in(key, text).into_iter().filter(unshown).collect()),
+            (Kind::Unquoted, self.session_ids.spans(text)),
+            (Kind::Literal, MARK.spans(text).collect()),
+        ];
+        let mut taken = vec![false; text.len()];
+        let mut spans = Vec::new();
+        for (kind, found) in candidates {
+            for span in found.into_iter().filter(|span| !span.is_empty()) {
+                if !taken[span.clone()].contains(&true) {
+                    taken[span.clone()].fill(true);
+                    spans.push((span, kind));
+                }
+            }
+        }
+        spans.sort_by_key(|(span, _)| span.start);
+        spliced(
+            text,
+            spans.into_iter().map(|(span, kind)| (span.clone(), self.mark(&text[span], kind))),
+        )
+    }
+
+    /// Equal secrets get one mark, so that what was equal stays equal.
+    fn mark(&mut self, secret: &str, kind: Kind) -> String {
+        let number = *self.numbers.entry((secret.to_owned(), kind)).or_insert_with(|| {
+            let number = self.stand_ins.len();
+            self.stand_ins.push(match kind {
+                Kind::Literal => StandIn::literal(secret),
+                _ => StandIn::of(secret, number, kind == Kind::Masked),
+            });
+            number
+        });
+        format!("{MARK_START}{number}]")
+    }
+}
+
+/// Values that their place gives away: in a URL, after a name such as `password`, or a session id.
+fn credentials_in(key: Option<&str>, text: &str) -> Vec<Range<usize>> {
+    if key == Some(SESSION_HEADER) {
+        return Vec::from_iter(std::iter::once(0..text.len()));
+    }
+    let in_query = PARAMETER.spans(text).filter_map(|pair| {
+        let (name, value) = url::form_urlencoded::parse(text[pair.clone()].as_bytes()).next()?;
+        let is_session = name.replace(['_', '-'], "").eq_ignore_ascii_case("sessionid");
+        let start = pair.start + text[pair.clone()].find('=')? + 1;
+        (is_session || url_secrets::is_hidden(&name, &value)).then_some(start..pair.end)
+    });
+    let label = key.map(|key| format!("{key}=")).unwrap_or_default();
+    let labelled = format!("{label}{text}");
+    let named = leaked_credentials(&labelled)
+        .filter_map(|span| Some(span.start.checked_sub(label.len())?..span.end - label.len()));
+    USERINFO.spans(text).chain(in_query).chain(named).collect()
+}
+
+/// Tells `redactor` of the stand-ins to mask. None if a mark has none, or they are too large.
+pub(super) fn restore(masked: &Value, stand_ins: &[StandIn], redactor: &Redactor) -> Option<Value> {
+    let texts: Vec<String> = stand_ins.iter().enumerate().map(|(n, s)| s.text(n)).collect();
+    let hidden = stand_ins.iter().zip(&texts).filter(|(stand_in, _)| stand_in.is_hidden);
+    hidden.for_each(|(_, text)| redactor.hide(text));
+    let mut room = Some(MOST_RESTORED_BYTES);
+    let restored = map_text(masked, &mut |_, text| {
+        let stand_in = |span: Range<usize>| {
+            let number = text[span.start + MARK_START.len()..span.end - 1].parse::<usize>();
+            let found = number.ok().and_then(|number| texts.get(number));
+            room = room.zip(found).and_then(|(room, found)| room.checked_sub(found.len()));
+            Some((span, room.and(found)?))
+        };
+        spliced(text, MARK.spans(text).filter_map(stand_in))
+    });
+    room.and(Some(restored))
+}
+
+/// `edits` are in order and do not overlap.
+fn spliced(text: &str, edits: impl Iterator<Item = (Range<usize>, impl AsRef<str>)>) -> String {
+    let (mut edited, mut copied_to) = (String::new(), 0);
+    for (span, replacement) in edits {
+        edited.push_str(&text[copied_to..span.start]);
+        edited.push_str(replacement.as_ref());
+        copied_to = span.end;
+    }
+    edited + &text[copied_to..]
+}

@@ -1,0 +1,169 @@
+//! What takes a secret's place in a replay: made-up text that the rules judge as they did the secret.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::rules::leaked_credentials;
+use crate::text::secrets::secrets_in;
+use crate::text::{digest_text, url_secrets};
+
+const BLANK: u8 = b'*';
+/// Far more than the fixed parts of any provider's format take.
+const MOST_TRIALS: usize = 2000;
+const SCHEME: &str = "Bearer ";
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct StandIn {
+    /// A `*` for each byte of the secret, except for what its format fixes, such as a prefix.
+    form: String,
+    filler: Filler,
+    /// The redactor has to be told of it, because its format alone does not give it away.
+    pub is_hidden: bool,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Filler {
+    Mixed,
+    Letters,
+    Words,
+    LowerHex,
+    UpperHex,
+}
+
+impl StandIn {
+    /// Text that is no secret, and comes back as it is.
+    pub fn literal(text: &str) -> Self {
+        Self { form: text.to_owned(), filler: Filler::Mixed, is_hidden: false }
+    }
+
+    /// `number` tells it from the others. `is_masked` says whether reports mask the secret.
+    pub fn of(secret: &str, number: usize, is_masked: bool) -> Self {
+        let blank = blank_form(secret);
+        let with = |form: &[u8], filler| Self {
+            form: String::from_utf8_lossy(form).into_owned(),
+            filler,
+            is_hidden: is_masked,
+        };
+        let wanted = traits(secret);
+        let mut plain = [Filler::Mixed, Filler::Letters, Filler::Words].map(|f| with(&blank, f));
+        if let Some(alike) = plain.iter().position(|plain| traits(&plain.text(number)) == wanted) {
+            plain.swap(0, alike);
+        } else if let Some((form, filler)) = provider_form(secret, &blank, number) {
+            let stand_in = with(&form, filler);
+            let text = stand_in.text(number);
+            let is_evident = secrets_in(&text).iter().any(|found| found.span == (0..text.len()));
+            return Self { is_hidden: is_masked && !is_evident, ..stand_in };
+        }
+        let [best, ..] = plain;
+        best
+    }
+
+    pub fn text(&self, number: usize) -> String {
+        let noise = noise(number, self.form.len());
+        String::from_utf8_lossy(&filled(self.form.as_bytes(), self.filler, &noise)).into_owned()
+    }
+}
+
+/// Keeps what JSON escapes, so that a body keeps its length, and the name of the scheme.
+fn blank_form(secret: &str) -> Vec<u8> {
+    let has_scheme = secret.get(..SCHEME.len()).is_some_and(|s| s.eq_ignore_ascii_case(SCHEME));
+    let blank = |(index, byte): (usize, u8)| {
+        let is_kept = b"\n\r\t\"\\".contains(&byte) || (has_scheme && index < SCHEME.len());
+        if is_kept { byte } else { BLANK }
+    };
+    secret.bytes().enumerate().map(blank).collect()
+}
+
+/// All that the rules ask of a value.
+fn traits(value: &str) -> (Vec<&'static str>, bool, bool) {
+    let classes = formats_of(value).into_iter().map(|(class, _)| class).collect();
+    let is_leak = leaked_credentials(&format!("password={value}")).next().is_some();
+    (classes, url_secrets::looks_secret(value), is_leak)
+}
+
+fn formats_of(value: &str) -> Vec<(&'static str, Range<usize>)> {
+    let found = secrets_in(&format!("{SCHEME}{value}"));
+    found.into_iter().map(|secret| (secret.class, secret.span)).collect()
+}
+
+/// Blanks ever smaller stretches of the secret, and keeps only what its format cannot do without.
+fn provider_form(secret: &str, blank: &[u8], number: usize) -> Option<(Vec<u8>, Filler)> {
+    let wanted = formats_of(secret);
+    // A bare token has no fixed part, so whatever was kept would be the secret itself.
+    wanted.iter().find(|(class, _)| *class != "bearer_token")?;
+    let has_lower = secret.contains(|c: char| c.is_ascii_lowercase());
+    let filler = if has_lower { Filler::LowerHex } else { Filler::UpperHex };
+    let noise = noise(number, secret.len());
+    let mut form = secret.as_bytes().to_vec();
+    let mut stretches = Vec::from_iter(std::iter::once(0..form.len()));
+    for _ in 0..MOST_TRIALS {
+        let Some(Range { start, end }) = stretches.pop() else { return Some((form, filler)) };
+        let mut trial = form.clone();
+        trial[start..end].copy_from_slice(&blank[start..end]);
+        if formats_of(&String::from_utf8_lossy(&filled(&trial, filler, &noise))) == wanted {
+            form = trial;
+        } else if end - start > 1 {
+            stretches.extend([start.midpoint(end)..end, start..start.midpoint(end)]);
+        }
+    }
+    None
+}
+
+/// Depends on nothing but its arguments, and so on no secret.
+fn noise(number: usize, length: usize) -> Vec<u8> {
+    let blocks = (0..).flat_map(|block: u32| digest_text(format!("{number} {block}")).into_bytes());
+    blocks.take(length).collect()
+}
+
+fn filled(form: &[u8], filler: Filler, noise: &[u8]) -> Vec<u8> {
+    const DIGITS: &[u8] = b"0123456789";
+    const RARE: &[u8] = b"gjkqvwz";
+    let fill = |(index, (&byte, &noise)): (usize, (&u8, &u8))| {
+        let choices: &[u8] = match (filler, index % 2 == 0) {
+            _ if byte != BLANK => return byte,
+            (Filler::Words, _) if index % 8 == 6 => b"-",
+            (Filler::Words, _) | (Filler::Mixed | Filler::Letters, true) => RARE,
+            (Filler::Letters, false) => b"GJKQVWZ",
+            (Filler::LowerHex, true) => b"abcdef",
+            (Filler::UpperHex, true) => b"ABCDEF",
+            (_, false) => DIGITS,
+        };
+        choices[usize::from(noise) % choices.len()]
+    };
+    form.iter().zip(noise).enumerate().map(fill).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::secrets::made_up;
+
+    #[test]
+    fn a_stand_in_keeps_the_class_and_length_and_nothing_of_the_key() {
+        let key = made_up;
+        let armour = |edge: &str| format!("-----{edge} RSA PRIVATE {}-----", "KEY");
+        let hex: String = digest_text("any");
+        for (secret, most_kept) in [
+            (format!("AKIA{}", key(16).to_uppercase()), 4),
+            (format!("ghp_{}", key(36)), 4),
+            (format!("Bearer ghp_{}", key(36)), 11),
+            (format!("xoxb-1234-{}", key(24)), 6),
+            (format!("sk-ant-{}", key(40)), 7),
+            (format!("dop_v1_{hex}"), 7),
+            (format!("eyJ{}.eyJ{}.{}", key(12), key(20), key(30)), 8),
+            (format!("{}\n{}\n{}\n{}", armour("BEGIN"), key(64), key(9), armour("END")), 50),
+            (key(24), 0),
+            ("a-long-token-of-plain-words".to_owned(), 0),
+            ("p@sß!".to_owned(), 0),
+        ] {
+            let stand_in = StandIn::of(&secret, 3, true);
+            let text = stand_in.text(3);
+            assert_eq!((text.len(), formats_of(&text)), (secret.len(), formats_of(&secret)));
+            let kept = stand_in.form.replace('*', "");
+            assert!(kept.len() <= most_kept, "{}", stand_in.form);
+            assert_ne!(text, stand_in.text(4));
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! The rules themselves, as `mcpscore rules` shows them.
+
+use anstyle::Style;
+use serde_json::{Value, json};
+
+use crate::rules::{Category, RuleInfo, RuleSet};
+use crate::spec::Revisions;
+
+const BOLD: Style = Style::new().bold();
+
+/// A line per rule, which starts with its id.
+pub fn list(rules: &[RuleInfo]) -> String {
+    let width = rules.iter().map(|rule| rule.id.len()).max().unwrap_or_default();
+    let line = |RuleInfo { id, severity, title, .. }: &RuleInfo| {
+        format!("{id:width$}  {:8}  {title}\n", severity.as_str())
+    };
+    rules.iter().map(line).collect()
+}
+
+pub fn explanation(rule: &RuleInfo) -> String {
+    let facts = [
+        ("Severity", format!("{} (weight {})", rule.severity.as_str(), rule.severity.weight())),
+        ("Category", rule.group.category().title().to_owned()),
+        ("Rule sets", sets(rule).join(", ")),
+        ("Applies to", scope(rule)),
+        ("Basis", rule.basis.label()),
+        ("", rule.basis.url()),
+        ("Fix", rule.fix.to_owned()),
+    ];
+    let facts = facts.map(|(label, fact)| format!("  {label:10}  {fact}\n")).concat();
+    format!("{BOLD}{}{BOLD:#}\n{}.\n\n{facts}", rule.id, rule.title)
+}
+
+pub fn data(rule: &RuleInfo) -> Value {
+    json!({
+        "rule_id": rule.id,
+        "rule_name": rule.title,
+        "severity": rule.severity,
+        "severity_value": rule.severity.weight(),
+        "category": rule.group.category(),
+        "group_name": rule.group.as_str(),
+        "rulesets": sets(rule),
+        "applies_to": scope(rule),
+        "basis": rule.basis.label(),
+        "basis_url": rule.basis.url(),
+        "suggested_fix": rule.fix,
+    })
+}
+
+pub(super) fn sets(rule: &RuleInfo) -> Vec<&'static str> {
+    RuleSet::ALL.into_iter().filter(|set| rule.sets.include(*set)).map(RuleSet::as_str).collect()
+}
+
+pub(super) fn scope(rule: &RuleInfo) -> String {
+    match rule.revisions {
+        _ if rule.group.category() == Category::Packaging => "packages".to_owned(),
+        Revisions::All => "every revision".to_owned(),
+        Revisions::Since(first) => format!("{} and later", first.as_str()),
+        Revisions::Between(first, last) if first == last => first.as_str().to_owned(),
+        Revisions::Between(first, last) => format!("{} to {}", first.as_str(), last.as_str()),
+        Revisions::Stateless => "servers with the stateless lifecycle".to_owned(),
+    }
+}
