@@ -159,12 +159,14 @@ fn check_offline(options: &ServerOptions) -> Result<(), Error> {
     let sources = [
         ("a target", options.target.is_some()),
         ("--stdio", options.stdio.is_some()),
+        ("--oauth", options.sign_in.oauth),
+        ("--client-credentials", options.sign_in.client_credentials),
         ("--catalog", options.catalog.is_some()),
         ("--replay", options.replay.is_some()),
     ];
     let given: Vec<&str> = sources.iter().filter(|(_, is)| *is).map(|(name, _)| *name).collect();
     if options.is_offline() && given.len() > 1 {
-        let next_step = "Give one. A catalog or a recording is judged with no server.";
+        let next_step = "Drop one. A catalog or a recording is judged with no server.";
         return Err(Error::usage(format!("{} do not go together", given.join(" and ")), next_step));
     }
     Ok(())
