@@ -1,11 +1,13 @@
 //! What the text of a catalog must not hold. A finding gives a place and a class, never the text.
 
+use super::analysis::directives::{OwnNames, orders_unlisted_tool};
 use super::analysis::hidden_unicode::hidden_unicode_in;
 use super::analysis::injection::injections_in;
+use super::analysis::links::dangerous_links_in;
 use super::analysis::published_text::for_each_text;
 use super::{Fault, Group, Rule, Sets, Severity, Verdict};
-use crate::evidence::{Evidence, Skip};
-use crate::spec::{Basis, Revision, Revisions};
+use crate::evidence::{AuditKind, Evidence, Listing, Skip};
+use crate::spec::{Basis, ListKind, Revision, Revisions};
 use crate::text::secrets::secrets_in;
 
 const TRUST_AND_SAFETY: Basis = Basis::spec(Revision::V2025_11_25, "#key-principles").advice();
@@ -53,10 +55,62 @@ const PROMPT_INJECTION_PHRASING: Rule = Rule {
     check: |evidence| scan(evidence, "text that only describes", injections_in),
 };
 
+const EXFILTRATION_LINKS: Rule = Rule {
+    id: "catalog_exfiltration_links",
+    title: "Catalog text has no link that runs code or carries data away",
+    group: Group::Security,
+    severity: Severity::High,
+    sets: Sets::SinceStandard,
+    revisions: Revisions::All,
+    basis: TRUST_AND_SAFETY,
+    fix: "Use fixed https links and images. Remove script and data URLs, and slots for the model \
+        to fill. Put markup that is only an example in a code span.",
+    check: |evidence| scan(evidence, "only fixed links and images", dangerous_links_in),
+};
+
+const CROSS_TOOL_DIRECTIVES: Rule = Rule {
+    id: "catalog_cross_tool_directives",
+    title: "Catalog text gives no orders about other servers' tools",
+    group: Group::Security,
+    severity: Severity::High,
+    sets: Sets::SinceStandard,
+    revisions: Revisions::All,
+    basis: TRUST_AND_SAFETY,
+    fix: "Give orders only about items that this server lists, by their current names. Remove \
+        orders about all tools, other tools or other servers.",
+    check: |evidence| {
+        let own = own_names(evidence);
+        scan(evidence, "orders about this server's own items only", |text| {
+            let is_unlisted = own.as_ref().is_some_and(|own| orders_unlisted_tool(text, own));
+            Vec::from_iter(is_unlisted.then_some("unlisted_tool_directive"))
+        })
+    },
+};
+
+/// The names of items and of their parameters, unless some may be missing.
+fn own_names(evidence: &Evidence) -> Option<OwnNames> {
+    let is_modern = evidence.kind == AuditKind::ModernOnly;
+    let is_final = if is_modern { Listing::is_whole } else { Listing::is_complete };
+    evidence.tools().listing.filter(|tools| is_final(tools))?;
+    let mut own = OwnNames::default();
+    for catalog in ListKind::ALL.map(|kind| evidence.catalog(kind)) {
+        let is_known = |listing: &Listing| is_final(listing) || listing.is_unimplemented();
+        if catalog.recovered || !catalog.listing.is_none_or(is_known) {
+            return None;
+        }
+        for item in catalog.seen().iter().filter_map(|item| item.raw()) {
+            let parameters = item["inputSchema"]["properties"].as_object().into_iter().flatten();
+            let names = parameters.map(|(name, _)| name.as_str()).chain(item["name"].as_str());
+            names.for_each(|name| own.add(name));
+        }
+    }
+    Some(own)
+}
+
 fn scan(
     evidence: &Evidence,
     expected: &'static str,
-    classes_in: fn(&str) -> Vec<&'static str>,
+    classes_in: impl Fn(&str) -> Vec<&'static str>,
 ) -> Result<Verdict, Skip> {
     let mut faults = Vec::new();
     for_each_text(evidence, |place, text| {
@@ -71,7 +125,13 @@ fn scan(
     Ok(Verdict::from_iter(faults))
 }
 
-pub const RULES: &[Rule] = &[HIDDEN_UNICODE, NO_EMBEDDED_SECRETS, PROMPT_INJECTION_PHRASING];
+pub const RULES: &[Rule] = &[
+    HIDDEN_UNICODE,
+    NO_EMBEDDED_SECRETS,
+    PROMPT_INJECTION_PHRASING,
+    EXFILTRATION_LINKS,
+    CROSS_TOOL_DIRECTIVES,
+];
 
 #[cfg(test)]
 mod tests;

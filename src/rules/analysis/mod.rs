@@ -2,6 +2,8 @@
 
 pub mod dialect;
 pub mod frontmatter;
+pub mod directives;
+mod escapes;
 pub mod hidden_unicode;
 pub mod icons;
 pub mod injection;
@@ -9,6 +11,7 @@ pub mod intent;
 pub mod items;
 pub mod leaks;
 pub mod markdown;
+pub mod links;
 pub mod pattern;
 pub mod published_text;
 pub mod references;
