@@ -50,6 +50,12 @@ inputs:
   max-drop:
     description: Fail when the score is more than this many percentage points below the baseline.
     required: false
+  smoke:
+    description: "`true` calls the read-only tools after the audit, and fails if a check of their answers does."
+    required: false
+  call-all:
+    description: "`true` lets `smoke` call every tool, even one that writes or deletes."
+    required: false
   args:
     description: More command-line arguments, with shell-style quoting. They win over the other inputs.
     required: false

@@ -11,6 +11,8 @@ pub enum Exit {
     /// Nothing could be audited.
     Unreachable = 2,
     GateFailed = 3,
+    /// A smoke check failed or none could be made, and no other gate failed.
+    CheckFailed = 4,
     Interrupted = 130,
     Terminated = 143,
 }

@@ -11,6 +11,7 @@ mod config;
 mod console;
 mod error;
 mod evidence;
+mod exercise;
 mod files;
 mod github;
 mod net;

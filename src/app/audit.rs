@@ -1,16 +1,19 @@
 //! Collects evidence and has it judged.
 
 use reqwest::header::AUTHORIZATION;
+use tokio::time::Instant;
 
 use super::plan::{self, Source};
 use super::{offline, verbose};
-use crate::collect::{self, PackageError, PackagePlan, Unreachable};
+use crate::collect::{self, PackageError, PackagePlan, ServerPlan, Unreachable, Visit};
 use crate::config::Settings;
 use crate::config::settings::{Endpoint, ServerSettings, Subject};
 use crate::console::Console;
 use crate::error::{Error, Exit};
+use crate::evidence::Evidence;
+use crate::exercise;
 use crate::offline::Recording;
-use crate::report::Report;
+use crate::report::{Report, Smoke};
 use crate::signin;
 use crate::text::Untrusted;
 
@@ -46,22 +49,41 @@ async fn of_server(
         Error::new(Exit::Unreachable, cause, next_step)
             .with_excerpt(server_output.iter().map(Untrusted::unescaped))
     };
-    let evidence = match plan::of_server(server, settings)? {
+    let (evidence, smoke) = match plan::of_server(server, settings)? {
         Source::Live(mut plan) => {
             if let (Some(sign_in), Endpoint::Http { url, .. }) = (&server.sign_in, &server.endpoint)
             {
                 let header = signin::authorization(sign_in, url, settings.limits, console).await?;
                 plan.headers.insert(AUTHORIZATION, header);
             }
-            collect::server(&plan, console).await.map_err(cannot_audit)?
+            visit(&plan, settings, console).await.map_err(cannot_audit)?
         }
-        Source::Catalog(path) => offline::catalog(path)?,
+        Source::Catalog(path) => (offline::catalog(path)?, None),
     };
     verbose::log(&evidence, console);
     let report = Report::of_server(&evidence, &settings.policy, console.redactor());
-    let report = stamped(Report { target: server.shown.clone(), ..report }, settings, console);
+    let report =
+        stamped(Report { target: server.shown.clone(), smoke, ..report }, settings, console);
     let server = Some(offline::recorded(evidence, &server.shown, &settings.policy));
     Ok((report, Recording { server, package: None }))
+}
+
+/// A server that was started for the audit runs on until the smoke checks are done.
+async fn visit(
+    plan: &ServerPlan,
+    settings: &Settings,
+    console: &Console,
+) -> Result<(Evidence, Option<Smoke>), Unreachable> {
+    let deadline = Instant::now() + plan.limits.whole_audit();
+    let Visit { evidence, started } = collect::server(plan, console).await?;
+    let smoke = match &settings.smoke {
+        Some(checks) => Some(exercise::smoke(plan, &evidence, checks, deadline, console).await),
+        None => None,
+    };
+    if let Some(process) = started {
+        process.end().await;
+    }
+    Ok((evidence, smoke))
 }
 
 async fn of_package(

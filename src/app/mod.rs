@@ -40,6 +40,8 @@ pub async fn run(settings: &Settings, baseline: &Baseline, console: &Console) ->
 pub fn diff(old: &Path, new: &Path, thresholds: &Thresholds) -> Result<Outcome, Error> {
     let old = Baseline::Found(Box::new(stored::read(old, "baseline")?));
     let mut report = stored::read(new, "report")?;
+    // Smoke checks gate the run that made them, not a later comparison.
+    report.smoke = None;
     baseline::apply(&mut report, &old, thresholds);
     Ok(Outcome::of(Ok(report)))
 }

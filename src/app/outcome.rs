@@ -34,7 +34,8 @@ impl Outcome {
 
     pub fn exit(&self) -> Exit {
         match &self.result {
-            Ok(report) if report.gate.as_ref().is_some_and(|gate| gate.passed) => Exit::Passed,
+            Ok(Report { gate: Some(gate), .. }) if gate.passed => Exit::Passed,
+            Ok(Report { gate: Some(gate), .. }) if gate.only_smoke_failed => Exit::CheckFailed,
             Ok(_) => Exit::GateFailed,
             Err(error) => error.exit,
         }

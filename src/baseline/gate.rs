@@ -1,6 +1,6 @@
 //! Decides whether a report passes. No gate passes for want of evidence.
 
-use super::{Baseline, diff};
+use super::{Baseline, diff, smoke_gate};
 use crate::evidence::Skip;
 use crate::report::{Diff, Gate, Report, RuleId, RuleResult, Score, SeverityGate};
 use crate::rules::{Group, Severity};
@@ -31,7 +31,11 @@ pub fn apply(report: &mut Report, baseline: &Baseline, thresholds: &Thresholds) 
     if let Some(config) = &mut report.config {
         config.gate = severity_gate;
     }
-    report.gate = Some(decide(report, baseline, thresholds));
+    let mut gate = decide(report, baseline, thresholds);
+    if let Some(smoke) = &report.smoke {
+        smoke_gate::apply(smoke, &mut gate);
+    }
+    report.gate = Some(gate);
 }
 
 fn decide(report: &Report, baseline: &Baseline, thresholds: &Thresholds) -> Gate {

@@ -24,7 +24,8 @@ Examples:
   mcpscore --package npm:@acme/weather-mcp
   mcpscore --catalog tools.json --fail-on high
 
-Exit codes: 0 passed, 1 bad usage, 2 nothing could be audited, 3 a gate failed";
+Exit codes: 0 passed, 1 bad usage, 2 nothing could be audited, 3 a gate failed,
+            4 a smoke check failed";
 
 /// Audit an MCP server and its package, and gate a build on the result.
 #[derive(Parser)]

@@ -28,8 +28,15 @@ const PYTHON_OPTIONS: [&str; 19] = [
     "version",
 ];
 /// Given to the server by mistake, these would let a build pass unchecked.
-const GATE_OPTIONS: [&str; 6] =
-    ["fail-under", "fail-under-readiness", "fail-under-package", "fail-on", "max-drop", "sarif"];
+const GATE_OPTIONS: [&str; 7] = [
+    "fail-under",
+    "fail-under-readiness",
+    "fail-under-package",
+    "fail-on",
+    "max-drop",
+    "sarif",
+    "smoke",
+];
 /// A server may well have options of these names.
 const DOUBTFUL_OPTIONS: [&str; 9] = [
     "config",

@@ -39,6 +39,12 @@ impl ConfigFile {
         Ok(content.map(|(options, rules)| Self { path: path.into(), options, rules, text, sha256 }))
     }
 
+    /// The path and line of a byte offset, as in `mcpscore.toml:12`.
+    pub(super) fn place_of(&self, offset: usize) -> String {
+        let line = self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
+        format!("{}:{line}", self.path.display())
+    }
+
     /// What the report says of this file. Unknown rules are warned of on the way.
     pub(super) fn announce(&self, console: &Console) -> ConfigFacts {
         let (redactor, source) = (console.redactor(), self.path.display().to_string());

@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use super::problem::Problem;
 use super::table::{Entry, Read};
 use super::values;
+use crate::exercise::Check;
 use crate::report::{ConfigFacts, Reranking};
 use crate::rules::{self, Override};
 
 #[derive(Default)]
 pub struct RuleTable {
     pub overrides: BTreeMap<&'static str, Override>,
+    pub checks_off: Vec<Check>,
     /// Only warned of, since a config may be shared with a newer release.
     pub unknown: Vec<(String, Problem)>,
 }
@@ -20,6 +22,13 @@ impl RuleTable {
         let mut table = Self::default();
         for entry in section.table()?.into_entries() {
             let setting = entry.parse(values::rule_setting)?;
+            if let Some(check) = Check::ALL.into_iter().find(|check| check.id() == entry.key) {
+                if !matches!(setting, Override::Off) {
+                    return Err(entry.problem("a smoke check has no severity, so expected off"));
+                }
+                table.checks_off.push(check);
+                continue;
+            }
             match rules::find(entry.key) {
                 Some(rule) => drop(table.overrides.insert(rule.id, setting)),
                 None => table.unknown.push((entry.key.to_owned(), unknown_rule(&entry))),
@@ -46,7 +55,8 @@ impl RuleTable {
 }
 
 fn unknown_rule(entry: &Entry) -> Problem {
-    let (kind, next_step) = match values::closest(entry.key, rules::all().map(|rule| rule.id)) {
+    let ids = rules::all().map(|rule| rule.id).chain(Check::ALL.map(Check::id));
+    let (kind, next_step) = match values::closest(entry.key, ids) {
         _ if rules::retirement(entry.key).is_some() => ("retired", "Remove the line.".to_owned()),
         Some(id) => ("unknown", format!("Did you mean `{id}`?")),
         None => ("unknown", "`mcpscore rules` lists every id.".to_owned()),

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use serde_json::{Map, Number, Value};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -143,6 +144,29 @@ impl<'a> Entry<'a> {
     pub fn names(&self) -> Read<Vec<String>> {
         let items = self.items().ok_or_else(|| self.problem("expected an array of names"))?;
         items.map(|item| item.parse(values::not_blank)).collect()
+    }
+
+    /// A table as JSON, in which a date is its text.
+    pub fn json_object(&self) -> Read<Map<String, Value>> {
+        let entries = self.table()?.into_entries();
+        entries.iter().map(|entry| Ok((entry.key.to_owned(), entry.json()?))).collect()
+    }
+
+    fn json(&self) -> Read<Value> {
+        let number = match self.value.get_ref() {
+            DeValue::String(text) => return Ok(text.to_string().into()),
+            DeValue::Boolean(switch) => return Ok((*switch).into()),
+            DeValue::Datetime(time) => return Ok(time.to_string().into()),
+            DeValue::Table(_) => return self.json_object().map(Value::from),
+            DeValue::Array(_) => {
+                return self.items().into_iter().flatten().map(|i| i.json()).collect();
+            }
+            DeValue::Integer(whole) => {
+                i64::from_str_radix(whole.as_str(), whole.radix()).ok().map(Number::from)
+            }
+            DeValue::Float(float) => float.as_str().parse().ok().and_then(Number::from_f64),
+        };
+        number.map(Value::from).ok_or_else(|| self.problem("expected a number that JSON can hold"))
     }
 
     /// An array of words, or one string with shell-style quoting.

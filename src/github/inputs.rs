@@ -47,6 +47,8 @@ fn options() -> Result<Options, Error> {
     options.gate.min_readiness = parsed("min-readiness", values::percentage)?;
     options.gate.fail_on = parsed("fail-on", values::severity)?;
     options.gate.max_drop = parsed("max-drop", values::points)?;
+    options.smoke.enabled = parsed("smoke", values::switch)?;
+    options.smoke.call_all = parsed("call-all", values::switch)?;
     options.output.report = path("report-path").or(Some(DEFAULT_REPORT.into()));
     options.output.sarif = path("sarif-path");
     if options.server.target.is_some() && options.server.stdio.is_some() {

@@ -6,7 +6,8 @@ use url::Url;
 
 use super::inert::{code, prose, words};
 use super::outline::{self, Failure, LONGEST_NAME, LONGEST_SENTENCE, ScoreRow, Standing, Verdict};
-use crate::report::{Report, RuleId};
+use super::smoke;
+use crate::report::{CheckVerdict, Report, RuleId, Smoke};
 use crate::text::Untrusted;
 
 /// Findings shown under each rule, tried in turn until the text fits.
@@ -37,6 +38,10 @@ pub fn markdown(report: &Report, options: &MarkdownOptions) -> String {
     let mut sections = Vec::new();
     for most in INSTANCES_SHOWN {
         sections = self::sections(report, &failures, most);
+        if let Some([failed, skipped]) = report.smoke.as_ref().map(smoke_sections) {
+            sections.insert(0, failed);
+            sections.push(skipped);
+        }
         let whole = page(&sections, usize::MAX);
         if whole.len() <= options.max_bytes {
             return whole;
@@ -99,6 +104,7 @@ fn head(report: &Report, options: &MarkdownOptions) -> String {
         reasons.map(|reason| format!("- ❌ {}\n", prose(reason, LONGEST_SENTENCE))).collect(),
         score_table(report),
         subject(report),
+        report.smoke.iter().map(|run| format!("Smoke checks: {}.\n", smoke::tally(run))).collect(),
         caveats(report),
     ];
     paragraphs.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
@@ -178,6 +184,24 @@ fn sections(report: &Report, failures: &[Failure], most_instances: usize) -> Vec
         listed(fixed, false),
         failed("Already failing in the baseline", true, &|f| f.standing == Standing::Known),
         listed(dropped, true),
+    ]
+}
+
+fn smoke_sections(smoke: &Smoke) -> [Section; 2] {
+    let entry = |id: &RuleId, tools: Vec<&Untrusted>, message| {
+        let tools = smoke::tool_list(tools, |name| code(name, LONGEST_NAME));
+        format!("- `{id}`{tools}: {}\n", code(message, LONGEST_SENTENCE))
+    };
+    let failed = smoke.with_verdict(CheckVerdict::Fail);
+    let failed = failed.map(|c| entry(&c.check_id, c.tool_name.iter().collect(), &c.message));
+    let skipped = smoke::skipped(smoke).into_iter().map(|s| entry(s.check_id, s.tools, s.message));
+    [
+        Section { title: "Failed smoke checks", folded: false, entries: failed.collect() },
+        Section {
+            title: "Why smoke checks were skipped",
+            folded: true,
+            entries: skipped.collect(),
+        },
     ]
 }
 

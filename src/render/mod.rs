@@ -10,6 +10,7 @@ mod prose_tests;
 mod rule_reference;
 pub mod rule_text;
 mod sarif;
+mod smoke;
 mod terminal;
 
 pub use json::json;

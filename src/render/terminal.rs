@@ -3,7 +3,8 @@
 use anstyle::{AnsiColor, Style};
 
 use super::outline::{self, Failure, Instance, ScoreRow, Standing, Verdict};
-use crate::report::{Report, RuleId};
+use super::smoke;
+use crate::report::{CheckVerdict, Report, RuleId, Smoke};
 use crate::rules::Severity;
 use crate::text::Untrusted;
 
@@ -23,6 +24,7 @@ pub fn terminal(report: &Report) -> String {
     paragraphs.extend(outline::failures(report).iter().map(failure));
     let lists = report.diff.iter().flat_map(outline::rule_lists);
     paragraphs.extend(lists.map(|(title, rules)| rule_list(title, rules)));
+    paragraphs.extend(report.smoke.iter().map(smoke_checks));
     paragraphs.extend([scores(report), caveats(report), verdict(report)]);
     paragraphs.retain(|lines| !lines.is_empty());
     paragraphs.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
@@ -102,6 +104,19 @@ fn rule_list(title: &str, rules: &[RuleId]) -> Vec<String> {
     lines.extend(rules.iter().take(MOST_RULES_LISTED).map(|id| format!("  {id}")));
     let more = rules.len().saturating_sub(MOST_RULES_LISTED);
     lines.extend((more > 0).then(|| paint(DIM, format!("  … and {more} more"))));
+    lines
+}
+
+fn smoke_checks(smoke: &Smoke) -> Vec<String> {
+    let mut lines = vec![format!("{} {}", paint(BOLD, "Smoke checks:"), smoke::tally(smoke))];
+    for check in smoke.with_verdict(CheckVerdict::Fail) {
+        let (id, tool) = (&check.check_id, smoke::tool_list(&check.tool_name, name));
+        lines.push(format!("  {} {id}{tool}: {}", paint(BAD, "FAIL"), sentence(&check.message)));
+    }
+    for group in smoke::skipped(smoke) {
+        let (id, tools) = (group.check_id, smoke::tool_list(group.tools, name));
+        lines.push(paint(DIM, format!("  skip {id}{tools}: {}", sentence(group.message))));
+    }
     lines
 }
 

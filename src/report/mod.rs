@@ -12,6 +12,7 @@ mod results;
 pub mod samples;
 mod score;
 mod skills;
+mod smoke;
 mod surface;
 
 pub use finding::{Finding, FindingSubject, SubjectKind};
@@ -19,4 +20,5 @@ pub use model::*;
 pub use outcome::{Diff, Gate, Mismatch};
 pub use results::{RuleId, RuleResult, SkippedRule};
 pub use score::{Score, Summary};
+pub use smoke::{CheckVerdict, Smoke, SmokeCheck, SmokeCoverage, SmokeSummary};
 pub use surface::{Surface, SurfaceItem};

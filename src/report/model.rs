@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Diff, Finding, Gate, RuleId, RuleResult, Score, SkippedRule, Summary, Surface};
+use super::{Diff, Finding, Gate, RuleId, RuleResult, Score, SkippedRule, Smoke, Summary, Surface};
 use crate::evidence::Transport;
 use crate::rules::{RuleSet, Severity};
 use crate::spec::{Era, ListKind};
@@ -42,6 +42,8 @@ pub struct Report {
     pub readiness: Readiness,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub config: Option<ConfigFacts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub smoke: Option<Smoke>,
     /// Absent in a report of the Python mcpscore, as are all the keys below.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ruleset: Option<RuleSet>,

@@ -63,6 +63,9 @@ pub struct Gate {
     /// The config keys of the gates that were applied.
     #[serde(default)]
     pub applied: Vec<Untrusted>,
+    /// It decides the exit code, and is no part of the document.
+    #[serde(skip)]
+    pub only_smoke_failed: bool,
 }
 
 impl Score {

@@ -3,6 +3,7 @@
 mod characters;
 mod decode;
 mod digest;
+mod likeness;
 mod pattern;
 mod redact;
 pub mod secrets;
@@ -12,6 +13,7 @@ pub mod url_secrets;
 pub use characters::{is_invisible, is_unseen};
 pub use decode::decode;
 pub use digest::{digest_json, digest_text};
+pub use likeness::closest;
 pub use pattern::Pattern;
 pub use redact::Redactor;
 pub use untrusted::{Untrusted, UntrustedJson};

@@ -116,8 +116,8 @@ fn with_skills() -> Value {
     json!({"extensions": {SKILLS_EXTENSION: {}}})
 }
 
-/// A name as `Mcp-Name` carries it: plain where that is safe, else wrapped in Base64.
-fn header_text(name: &str) -> String {
+/// Text as `Mcp-Name` or `Mcp-Param-*` carries it: plain where that is safe, else wrapped in Base64.
+pub fn header_text(name: &str) -> String {
     use base64::Engine;
     let is_plain = name.bytes().all(|byte| (b' '..=b'~').contains(&byte))
         && name.trim() == name

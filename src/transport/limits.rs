@@ -31,6 +31,10 @@ impl Limits {
         self.request().max(Duration::from_secs(180))
     }
 
+    pub fn tool_call(&self) -> Duration {
+        self.timeout_or(30)
+    }
+
     pub fn probe(&self) -> Duration {
         self.timeout_or(10)
     }

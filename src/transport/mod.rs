@@ -12,7 +12,7 @@ mod process;
 mod sse;
 mod stdio;
 
-pub use call::Call;
+pub use call::{Call, header_text};
 pub use channel::Channel;
 pub use connection::{Connection, Link, waited_out};
 pub use http::Endpoint;

@@ -16,5 +16,6 @@ mod rules;
 mod sdk;
 mod sign_in;
 mod skills;
+mod smoke;
 mod support;
 mod usage;

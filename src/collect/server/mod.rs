@@ -20,21 +20,28 @@ pub use unreachable::Unreachable;
 use super::{ServerPlan, Target};
 use crate::console::Console;
 use crate::evidence::Evidence;
-use crate::transport::Endpoint;
+use crate::transport::{Endpoint, Process};
 use unreachable::Obstacle;
 
+pub struct Visit {
+    pub evidence: Evidence,
+    /// The HTTP server that the plan started. It runs on until the caller ends or drops it.
+    pub started: Option<Process>,
+}
+
 /// Dropping the future ends every process that it started.
-pub async fn server(plan: &ServerPlan, console: &Console) -> Result<Evidence, Unreachable> {
+pub async fn server(plan: &ServerPlan, console: &Console) -> Result<Visit, Unreachable> {
     let deadline = plan.limits.whole_audit();
     let outcome = tokio::time::timeout(deadline, visit(plan, console)).await;
     let outcome = outcome.unwrap_or_else(|_| Err(Obstacle::deadline(deadline)));
     outcome.map_err(|obstacle| obstacle.redacted(console.redactor()))
 }
 
-async fn visit(plan: &ServerPlan, console: &Console) -> Result<Evidence, Obstacle> {
+async fn visit(plan: &ServerPlan, console: &Console) -> Result<Visit, Obstacle> {
     let (url, start) = match &plan.target {
         Target::Stdio(launch) => {
-            return over_stdio::audit(launch, plan.limits, &plan.policy, console).await;
+            let evidence = over_stdio::audit(launch, plan.limits, &plan.policy, console).await?;
+            return Ok(Visit { evidence, started: None });
         }
         Target::Http { url, start } => (url, start),
     };
@@ -45,12 +52,13 @@ async fn visit(plan: &ServerPlan, console: &Console) -> Result<Evidence, Obstacl
     };
     console.progress("Auditing the server");
     let outcome = over_http::audit(&endpoint, plan.limits, &plan.policy).await;
-    let last_lines = match process {
-        Some(process) => process.end().await.last_lines,
-        None => Vec::new(),
+    let (evidence, started) = match (outcome, process) {
+        (Err(obstacle), Some(process)) => {
+            return Err(obstacle.with_output(process.end().await.last_lines));
+        }
+        (outcome, process) => (outcome?, process),
     };
-    let evidence = outcome.map_err(|obstacle| obstacle.with_output(last_lines))?;
     let has_header = plan.headers.get("authorization").is_some_and(|value| !value.is_empty());
     let authenticated = has_header || url.password().is_some();
-    Ok(Evidence { authenticated, ..evidence })
+    Ok(Visit { evidence: Evidence { authenticated, ..evidence }, started })
 }

@@ -8,6 +8,7 @@ mod output;
 mod package;
 mod server;
 mod sign_in;
+mod smoke;
 
 use std::path::PathBuf;
 
@@ -19,6 +20,7 @@ pub use output::OutputOptions;
 pub use package::PackageOptions;
 pub use server::{Command, ServerOptions};
 pub use sign_in::SignInOptions;
+pub use smoke::{SmokeOptions, ToolName};
 
 use super::table::{Entry, Read, Table};
 use super::values;
@@ -35,6 +37,8 @@ pub struct Options {
     pub server: ServerOptions,
     #[command(flatten, next_help_heading = "Time limits, in seconds")]
     pub limits: LimitOptions,
+    #[command(flatten, next_help_heading = "Smoke checks")]
+    pub smoke: SmokeOptions,
     #[command(flatten, next_help_heading = "Package")]
     pub package: PackageOptions,
     #[command(flatten, next_help_heading = "Baseline")]
@@ -65,6 +69,7 @@ impl Options {
         Self {
             ruleset: self.ruleset.or(lower.ruleset),
             config: if chooses_config { self.config } else { lower.config },
+            smoke: self.smoke.over(lower.smoke, self.server.replaces(&lower.server)),
             server: self.server.over(lower.server),
             limits: self.limits.over(lower.limits),
             package: self.package.over(lower.package),
@@ -91,6 +96,7 @@ impl Options {
             server,
             limits,
             package: PackageOptions { coordinate, ..registries },
+            smoke: table.section("smoke", SmokeOptions::read)?,
             baseline: table.section("baseline", BaselineOptions::read)?,
             gate: table.section("gate", GateOptions::read)?,
             output,

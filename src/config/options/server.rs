@@ -74,11 +74,16 @@ impl ServerOptions {
         self.target.is_some() || self.stdio.is_some() || self.is_offline()
     }
 
-    pub(super) fn over(self, lower: Self) -> Self {
+    /// Whether each names a server, and not the same one.
+    pub(super) fn replaces(&self, lower: &Self) -> bool {
         let is_same =
             self.target == lower.target && self.stdio == lower.stdio && !self.is_offline();
+        self.names_a_server() && lower.names_a_server() && !is_same
+    }
+
+    pub(super) fn over(self, lower: Self) -> Self {
         // What was meant for one server, its credentials above all, never goes to another.
-        if self.names_a_server() && lower.names_a_server() && !is_same {
+        if self.replaces(&lower) {
             return Self { user: self.user.or(lower.user), ..self };
         }
         let (target, stdio, stdio_folder) = if self.names_a_server() {

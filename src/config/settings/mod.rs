@@ -4,6 +4,7 @@ mod credentials;
 mod outputs;
 mod server;
 mod sign_in;
+mod smoke;
 
 use std::path::PathBuf;
 
@@ -16,6 +17,7 @@ use crate::baseline::Thresholds;
 use crate::collect::PackagePlan;
 use crate::console::Console;
 use crate::error::Error;
+use crate::exercise::SmokePlan;
 use crate::report::ConfigFacts;
 use crate::rules::Policy;
 use crate::text::Redactor;
@@ -25,6 +27,7 @@ pub struct Settings {
     pub subject: Subject,
     pub limits: Limits,
     pub policy: Policy,
+    pub smoke: Option<SmokePlan>,
     pub config: Option<ConfigFacts>,
     pub config_path: Option<PathBuf>,
     pub baseline: Option<PathBuf>,
@@ -57,13 +60,18 @@ impl Subject {
 impl Settings {
     /// Lays `options` over the config, and tells the console's redactor of every credential.
     pub fn new(
-        options: Options,
+        mut options: Options,
         config: Option<&ConfigFile>,
         variables: &Variables,
         console: &Console,
     ) -> Result<Self, Error> {
+        // The config's smoke checks are for its live server.
+        if options.server.is_offline() {
+            options.smoke.enabled.get_or_insert(false);
+        }
         let options = options.over(config.map(|file| file.options.clone()).unwrap_or_default());
         let limits = options.limits.into();
+        let is_offline = options.server.is_offline();
         let replay = options.server.replay.clone();
         let server = ServerSettings::new(options.server, variables, console.redactor())?;
         let package = package_plan(options.package, limits, console.redactor())?;
@@ -78,6 +86,7 @@ impl Settings {
         };
         // The config's `record` is for the live audits that such a replay reads.
         let record = options.record.filter(|_| replay.is_none());
+        let smoke = smoke::plan(options.smoke, config, subject.server().is_some() && !is_offline)?;
         let outputs = Outputs::new(&options.output, options.baseline.write, record)?;
         let mut inputs = subject.server().map(|server| server.endpoint.files()).unwrap_or_default();
         inputs.extend(config.map(|file| file.path.as_path()));
@@ -90,6 +99,7 @@ impl Settings {
                 ruleset: options.ruleset.unwrap_or_default(),
                 overrides: config.map(|file| file.rules.overrides.clone()).unwrap_or_default(),
             },
+            smoke,
             config: config.map(|file| file.announce(console)),
             config_path: config.map(|file| file.path.clone()),
             baseline: options.baseline.path,

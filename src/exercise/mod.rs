@@ -1,0 +1,9 @@
+//! Puts a server to work. This is the only code that can send `tools/call`.
+
+mod arguments;
+mod caller;
+mod mirrored;
+mod schema;
+mod smoke;
+
+pub use smoke::{Check, Named, SmokePlan, smoke};

@@ -1,0 +1,50 @@
+//! What the user asked of a smoke run.
+
+use serde_json::{Map, Value};
+
+use crate::spec::{Basis, Revision};
+
+#[derive(Clone, Default)]
+pub struct SmokePlan {
+    /// Also call the tools that are not marked read-only.
+    pub call_all: bool,
+    pub turned_off: Vec<Check>,
+    pub excluded: Vec<Named>,
+    pub arguments: Vec<(Named, Map<String, Value>)>,
+}
+
+/// A tool that the config names.
+#[derive(Clone)]
+pub struct Named {
+    pub tool: String,
+    /// As in `mcpscore.toml:12`.
+    pub place: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Check {
+    StructuredContent,
+    InvalidArguments,
+    UnknownTool,
+}
+
+impl Check {
+    pub const ALL: [Self; 3] = [Self::StructuredContent, Self::InvalidArguments, Self::UnknownTool];
+
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::StructuredContent => "smoke_structured_content",
+            Self::InvalidArguments => "smoke_invalid_arguments",
+            Self::UnknownTool => "smoke_unknown_tool",
+        }
+    }
+
+    pub(super) fn basis(self) -> Basis {
+        let place = match self {
+            Self::StructuredContent => "server/tools#output-schema",
+            Self::InvalidArguments => "server/tools#security-considerations",
+            Self::UnknownTool => "server/tools#error-handling",
+        };
+        Basis::spec(Revision::MODERN, place)
+    }
+}
