@@ -88,18 +88,23 @@ fn formats_of(value: &str) -> Vec<(&'static str, Range<usize>)> {
     found.into_iter().map(|secret| (secret.class, secret.span)).collect()
 }
 
-/// Blanks ever smaller stretches of the secret, and keeps only what its format cannot do without.
+/// A filler of the wrong case would leave letters of the key, so the blanker form is taken.
 fn provider_form(secret: &str, blank: &[u8], number: usize) -> Option<(Vec<u8>, Filler)> {
+    let form = |filler| Some((least_form(secret, blank, number, filler)?, filler));
+    let forms = [Filler::UpperHex, Filler::LowerHex].into_iter().filter_map(form);
+    forms.max_by_key(|(form, _)| form.iter().filter(|byte| **byte == BLANK).count())
+}
+
+/// Blanks ever smaller stretches of the secret, and keeps only what its format cannot do without.
+fn least_form(secret: &str, blank: &[u8], number: usize, filler: Filler) -> Option<Vec<u8>> {
     let wanted = formats_of(secret);
     // A bare token has no fixed part, so whatever was kept would be the secret itself.
     wanted.iter().find(|(class, _)| *class != "bearer_token")?;
-    let has_lower = secret.contains(|c: char| c.is_ascii_lowercase());
-    let filler = if has_lower { Filler::LowerHex } else { Filler::UpperHex };
     let noise = noise(number, secret.len());
     let mut form = secret.as_bytes().to_vec();
     let mut stretches = Vec::from_iter(std::iter::once(0..form.len()));
     for _ in 0..MOST_TRIALS {
-        let Some(Range { start, end }) = stretches.pop() else { return Some((form, filler)) };
+        let Some(Range { start, end }) = stretches.pop() else { return Some(form) };
         let mut trial = form.clone();
         trial[start..end].copy_from_slice(&blank[start..end]);
         if formats_of(&String::from_utf8_lossy(&filled(&trial, filler, &noise))) == wanted {
@@ -147,6 +152,7 @@ mod tests {
         let hex: String = digest_text("any");
         for (secret, most_kept) in [
             (format!("AKIA{}", key(16).to_uppercase()), 4),
+            (format!("Bearer AKIA{}", key(16).to_uppercase()), 11),
             (format!("ghp_{}", key(36)), 4),
             (format!("Bearer ghp_{}", key(36)), 11),
             (format!("xoxb-1234-{}", key(24)), 6),
