@@ -28,6 +28,8 @@ enum Filler {
     Mixed,
     Letters,
     Words,
+    /// Reads as a placeholder, as a credential with `token` or `example` in it does.
+    Sample,
     LowerHex,
     UpperHex,
 }
@@ -47,17 +49,22 @@ impl StandIn {
             is_hidden: is_masked,
         };
         let wanted = traits(secret);
-        let mut plain = [Filler::Mixed, Filler::Letters, Filler::Words].map(|f| with(&blank, f));
-        if let Some(alike) = plain.iter().position(|plain| traits(&plain.text(number)) == wanted) {
-            plain.swap(0, alike);
-        } else if let Some((form, filler)) = provider_form(secret, &blank, number) {
+        let likeness = |filler: &Filler| {
+            let (classes, is_leak, looks_secret) = traits(&with(&blank, *filler).text(number));
+            (classes == wanted.0, is_leak == wanted.1, looks_secret == wanted.2)
+        };
+        // Of equals the last is taken.
+        let plain = [Filler::Sample, Filler::Words, Filler::Letters, Filler::Mixed];
+        let best = plain.into_iter().max_by_key(likeness).unwrap_or(Filler::Mixed);
+        if !likeness(&best).0
+            && let Some((form, filler)) = provider_form(secret, &blank, number)
+        {
             let stand_in = with(&form, filler);
             let text = stand_in.text(number);
             let is_evident = secrets_in(&text).iter().any(|found| found.span == (0..text.len()));
             return Self { is_hidden: is_masked && !is_evident, ..stand_in };
         }
-        let [best, ..] = plain;
-        best
+        with(&blank, best)
     }
 
     pub fn text(&self, number: usize) -> String {
@@ -76,11 +83,11 @@ fn blank_form(secret: &str) -> Vec<u8> {
     secret.bytes().enumerate().map(blank).collect()
 }
 
-/// All that the rules ask of a value.
+/// All that the rules ask of a value, what matters most first.
 fn traits(value: &str) -> (Vec<&'static str>, bool, bool) {
     let classes = formats_of(value).into_iter().map(|(class, _)| class).collect();
     let is_leak = leaked_credentials(&format!("password={value}")).next().is_some();
-    (classes, url_secrets::looks_secret(value), is_leak)
+    (classes, is_leak, url_secrets::looks_secret(value))
 }
 
 fn formats_of(value: &str) -> Vec<(&'static str, Range<usize>)> {
@@ -128,8 +135,9 @@ fn filled(form: &[u8], filler: Filler, noise: &[u8]) -> Vec<u8> {
     let fill = |(index, (&byte, &noise)): (usize, (&u8, &u8))| {
         let choices: &[u8] = match (filler, index % 2 == 0) {
             _ if byte != BLANK => return byte,
+            (Filler::Sample, _) if index + 4 >= form.len() => b"x",
             (Filler::Words, _) if index % 8 == 6 => b"-",
-            (Filler::Words, _) | (Filler::Mixed | Filler::Letters, true) => RARE,
+            (Filler::Words | Filler::Sample, _) | (Filler::Mixed | Filler::Letters, true) => RARE,
             (Filler::Letters, false) => b"GJKQVWZ",
             (Filler::LowerHex, true) => b"abcdef",
             (Filler::UpperHex, true) => b"ABCDEF",

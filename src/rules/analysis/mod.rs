@@ -1,17 +1,17 @@
 //! What several rules share.
 
 pub mod dialect;
-pub mod frontmatter;
 pub mod directives;
 mod escapes;
+pub mod frontmatter;
 pub mod hidden_unicode;
 pub mod icons;
 pub mod injection;
 pub mod intent;
 pub mod items;
 pub mod leaks;
-pub mod markdown;
 pub mod links;
+pub mod markdown;
 pub mod pattern;
 pub mod published_text;
 pub mod references;
