@@ -77,6 +77,7 @@ impl Provider {
 
 /// Some servers answer `ping` for anyone, so a listing is tried too.
 async fn anonymous_refusal(server: &Endpoint, limits: Limits) -> Result<Reply, Error> {
+    let mut answered = String::new();
     for call in [Call::request("ping", Value::Null), Call::modern("tools/list", Value::Null)] {
         let reply = server.post(call, limits.handshake()).await.map_err(|failure| {
             let cause = format!("cannot reach {}: {}", masked(server.url()), failure.detail);
@@ -85,8 +86,9 @@ async fn anonymous_refusal(server: &Endpoint, limits: Limits) -> Result<Reply, E
         if reply.status == Some(401) || (reply.is_gated() && reply.challenge().is_some()) {
             return Ok(reply);
         }
+        answered = reply.outline();
     }
-    let cause = "the server sent no challenge to a request without credentials";
+    let cause = format!("a request without credentials got no challenge, but {answered}");
     Err(failed(cause, "Check the URL, or audit the server without signing in."))
 }
 

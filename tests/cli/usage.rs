@@ -35,6 +35,10 @@ fn a_wrong_command_line_exits_1_before_any_request() {
         let outcome = project.run(&[&[url.as_str()], *flags].concat());
         assert_eq!(outcome.exits(1).complains(complaint).stdout, "");
     }
+    project
+        .run(&["--package", "npm:a", "--env", "A=b"])
+        .exits(1)
+        .complains("--env needs a command");
     project.run(&[]).exits(1).complains("nothing to audit");
     project.run(&["--start", "x", "--stdio", "y"]).exits(1).complains("--start needs a URL");
     assert!(server.requests().is_empty());
