@@ -5,7 +5,7 @@ use tokio::time::Instant;
 
 use super::plan::{self, Source};
 use super::{offline, verbose};
-use crate::collect::{self, PackageError, PackagePlan, ServerPlan, Unreachable, Visit};
+use crate::collect::{self, PackageError, PackagePlan, ServerPlan, Started, Unreachable, Visit};
 use crate::config::Settings;
 use crate::config::settings::{Endpoint, ServerSettings, Subject};
 use crate::console::Console;
@@ -51,12 +51,13 @@ async fn of_server(
     };
     let (evidence, smoke) = match plan::of_server(server, settings)? {
         Source::Live(mut plan) => {
+            let started = collect::start(&plan, console).await.map_err(cannot_audit)?;
             if let (Some(sign_in), Endpoint::Http { url, .. }) = (&server.sign_in, &server.endpoint)
             {
                 let header = signin::authorization(sign_in, url, settings.limits, console).await?;
                 plan.headers.insert(AUTHORIZATION, header);
             }
-            visit(&plan, settings, console).await.map_err(cannot_audit)?
+            visit(&plan, started, settings, console).await.map_err(cannot_audit)?
         }
         Source::Catalog(path) => (offline::catalog(path)?, None),
     };
@@ -71,11 +72,12 @@ async fn of_server(
 /// A server that was started for the audit runs on until the smoke checks are done.
 async fn visit(
     plan: &ServerPlan,
+    started: Started,
     settings: &Settings,
     console: &Console,
 ) -> Result<(Evidence, Option<Smoke>), Unreachable> {
-    let deadline = Instant::now() + plan.limits.whole_audit();
-    let Visit { evidence, started } = collect::server(plan, console).await?;
+    let deadline = Instant::now() + plan.limits.whole_audit().saturating_sub(started.took);
+    let Visit { evidence, started } = collect::server(plan, started, console).await?;
     let smoke = match &settings.smoke {
         Some(checks) => Some(exercise::smoke(plan, &evidence, checks, deadline, console).await),
         None => None,

@@ -17,6 +17,8 @@ mod unreachable;
 pub use authorization::MetadataReader;
 pub use unreachable::Unreachable;
 
+use std::time::{Duration, Instant};
+
 use super::{ServerPlan, Target};
 use crate::console::Console;
 use crate::evidence::Evidence;
@@ -29,27 +31,58 @@ pub struct Visit {
     pub started: Option<Process>,
 }
 
+/// The process behind a URL, if the audit has to start one. Dropping this ends it.
+pub struct Started {
+    process: Option<Process>,
+    /// Counts towards the deadline.
+    pub took: Duration,
+}
+
+/// Returns once the plan's URL answers, so that the caller can sign in before the audit.
+pub async fn start(plan: &ServerPlan, console: &Console) -> Result<Started, Unreachable> {
+    let Target::Http { url, start: Some(launch) } = &plan.target else {
+        return Ok(Started { process: None, took: Duration::ZERO });
+    };
+    let (began, endpoint) = (Instant::now(), Endpoint::new(url.clone(), plan.headers.clone()));
+    let starting = started::start(launch, &endpoint, plan.limits, console);
+    let process = by_deadline(plan, Duration::ZERO, starting, console).await?;
+    Ok(Started { process: Some(process), took: began.elapsed() })
+}
+
 /// Dropping the future ends every process that it started.
-pub async fn server(plan: &ServerPlan, console: &Console) -> Result<Visit, Unreachable> {
+pub async fn server(
+    plan: &ServerPlan,
+    started: Started,
+    console: &Console,
+) -> Result<Visit, Unreachable> {
+    by_deadline(plan, started.took, visit(plan, started.process, console), console).await
+}
+
+async fn by_deadline<T>(
+    plan: &ServerPlan,
+    spent: Duration,
+    work: impl Future<Output = Result<T, Obstacle>>,
+    console: &Console,
+) -> Result<T, Unreachable> {
     let deadline = plan.limits.whole_audit();
-    let outcome = tokio::time::timeout(deadline, visit(plan, console)).await;
+    let outcome = tokio::time::timeout(deadline.saturating_sub(spent), work).await;
     let outcome = outcome.unwrap_or_else(|_| Err(Obstacle::deadline(deadline)));
     outcome.map_err(|obstacle| obstacle.redacted(console.redactor()))
 }
 
-async fn visit(plan: &ServerPlan, console: &Console) -> Result<Visit, Obstacle> {
-    let (url, start) = match &plan.target {
+async fn visit(
+    plan: &ServerPlan,
+    process: Option<Process>,
+    console: &Console,
+) -> Result<Visit, Obstacle> {
+    let url = match &plan.target {
         Target::Stdio(launch) => {
             let evidence = over_stdio::audit(launch, plan.limits, &plan.policy, console).await?;
             return Ok(Visit { evidence, started: None });
         }
-        Target::Http { url, start } => (url, start),
+        Target::Http { url, .. } => url,
     };
     let endpoint = Endpoint::new(url.clone(), plan.headers.clone());
-    let process = match start {
-        Some(launch) => Some(started::start(launch, &endpoint, plan.limits, console).await?),
-        None => None,
-    };
     console.progress("Auditing the server");
     let outcome = over_http::audit(&endpoint, plan.limits, &plan.policy).await;
     let (evidence, started) = match (outcome, process) {
