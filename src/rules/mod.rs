@@ -7,6 +7,8 @@ mod capabilities;
 mod catalog_tests;
 mod catalog_text;
 mod engine;
+#[cfg(test)]
+mod frozen_sets;
 mod package;
 mod pagination;
 mod prompts;
