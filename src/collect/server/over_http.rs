@@ -6,7 +6,7 @@ use tokio::sync::oneshot;
 
 use super::prober::Prober;
 use super::skills::SkillsPlan;
-use super::stateless::{Stateless, Survey, second_opinion};
+use super::stateless::{Probes, Stateless, Survey, second_opinion};
 use super::unreachable::Obstacle;
 use super::{authorization, http_probes, transport_probes};
 use crate::evidence::{
@@ -92,15 +92,16 @@ async fn gather(
     let has_session = session.is_some();
     let skills = SkillsPlan::new(policy, limits);
     let has_session_skills = has_session && skills.applies_after(&greeting);
+    let prober = Prober { endpoint: &endpoint, limits, policy };
     let stream_probe =
         (!has_session).then(|| endpoint.get_head(HeaderMap::new(), limits.stream_headers()));
     let (
-        (in_session, confirmation),
+        (in_session, opening),
         (stateless, second_connection),
         (anonymous, authorization),
         stream_probe,
     ) = tokio::join!(
-        converse(session.as_ref(), greeting, limits, skills),
+        converse(session.as_ref(), greeting, prober, skills, sse.is_none()),
         survey(&endpoint, has_session, limits, skills, has_session_skills),
         authorization::discover(target.url(), &endpoint, limits),
         OptionFuture::from(stream_probe),
@@ -122,32 +123,31 @@ async fn gather(
             kind_without_session(&evidence, endpoint.has_credentials()).ok_or(unreachable)?;
         evidence.transport.take_if(|_| matches!(evidence.kind, AuditKind::Partial { .. }));
     }
+    evidence.probes.extend(opening);
     // These can open sessions or upset a fragile server, so the lists come first.
     let own_session = session.as_ref().filter(|_| sse.is_none());
-    let confirmation = confirmation.filter(|_| own_session.is_some());
-    evidence.probes.extend(confirmation.map(|answer| (Probe::Notification, answer)));
-    let prober = Prober { endpoint: &endpoint, limits, policy };
-    let late = http_probes::after_listing(prober, own_session, &evidence).await;
+    let late = http_probes::after_listing(prober, own_session, &evidence);
+    let late = transport_probes::farewell_after(late, prober, own_session, &evidence).await;
     evidence.probes.extend(late);
-    if let Some(session) = own_session {
-        let last = transport_probes::farewell(prober, session, &evidence).await;
-        evidence.probes.extend(last);
-    }
     Ok(evidence)
 }
 
-/// Also returns the answer to `notifications/initialized`.
 async fn converse(
     session: Option<&Connection>,
     greeting: Observation,
-    limits: Limits,
+    prober: Prober<'_>,
     skills: SkillsPlan,
-) -> (Conversation, Option<Observation>) {
+    is_streamable: bool,
+) -> (Conversation, Probes) {
     let Some(session) = session else {
-        return (Conversation { greeting: Some(greeting), ..Conversation::default() }, None);
+        let refused = Conversation { greeting: Some(greeting), ..Conversation::default() };
+        return (refused, Probes::new());
     };
-    let confirmation = session.confirm(limits.probe()).await;
-    (skills.with_lists(session, greeting).await, Some(confirmation))
+    let confirmation = session.confirm(prober.limits.probe()).await;
+    let opening = is_streamable.then(|| transport_probes::opening(prober, session, confirmation));
+    let (conversation, opening) =
+        tokio::join!(skills.with_lists(session, greeting), OptionFuture::from(opening));
+    (conversation, opening.unwrap_or_default())
 }
 
 async fn survey(

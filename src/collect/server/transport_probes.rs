@@ -8,12 +8,25 @@ use tokio::sync::oneshot;
 
 use super::prober::{Prober, answered};
 use super::stateless::Probes;
-use crate::evidence::{Evidence, FailureKind, Probe, Reply, Transport};
+use crate::evidence::{Evidence, FailureKind, Observation, Probe, Reply, Transport};
 use crate::spec::SESSION_HEADER;
 use crate::transport::{Call, Connection};
 
 /// How long a session is kept open just for the headers of its stream.
 const PATIENCE_FOR_STREAM: Duration = Duration::from_secs(2);
+
+/// What can be asked beside the lists without putting them at risk.
+pub async fn opening(
+    prober: Prober<'_>,
+    session: &Connection,
+    confirmation: Observation,
+) -> Probes {
+    let mut probes = Probes::from([(Probe::Notification, confirmation)]);
+    if answered(&probes, Probe::Notification, Reply::is_success) {
+        probes.extend(send_control(prober, ping(session)).await);
+    }
+    probes
+}
 
 /// How the server takes a notification, and a request whose method is no string.
 pub async fn messages(
@@ -22,7 +35,7 @@ pub async fn messages(
     evidence: &Evidence,
 ) -> Probes {
     if let Some(session) = session {
-        if !is_confirmed(evidence) {
+        if !evidence.answer(Probe::InvalidRequestControl).is_some_and(Reply::is_served) {
             return Probes::new();
         }
         return invalid_request(prober, ping(session)).await;
@@ -36,30 +49,44 @@ pub async fn messages(
         headers: Call::modern(method, Value::Null).headers,
         ..Call::notification(method, json!({"requestId": "mcpscore-probe"}))
     };
+    let invalid = async {
+        let mut probes = send_control(prober, Call::discover()).await;
+        if answered(&probes, Probe::InvalidRequestControl, Reply::is_served) {
+            probes.extend(invalid_request(prober, Call::discover()).await);
+        }
+        probes
+    };
     let (mut probes, invalid) = tokio::join!(
         prober.on_demand(Probe::Notification, prober.post(Probe::Notification, cancellation)),
-        invalid_request(prober, Call::discover()),
+        invalid,
     );
     probes.extend(invalid);
     probes
 }
 
-/// Asks for the session's stream, then ends the session. Nothing can use it afterwards.
-pub async fn farewell(prober: Prober<'_>, session: &Connection, evidence: &Evidence) -> Probes {
-    if !is_confirmed(evidence) {
-        return Probes::new();
-    }
-    let (end_session, is_ending) = oneshot::channel();
-    let stream = prober.on_demand(Probe::SessionGet, open_stream(prober, session, end_session));
-    let deletion = async {
-        let _signalled_or_dropped = is_ending.await;
-        if !has_id(session) {
-            return Probes::new();
-        }
-        prober.on_demand(Probe::SessionDelete, delete(prober, session)).await
+/// Asks for the session's stream while `others` run, then ends the session for good.
+pub async fn farewell_after(
+    others: impl Future<Output = Probes>,
+    prober: Prober<'_>,
+    session: Option<&Connection>,
+    evidence: &Evidence,
+) -> Probes {
+    let is_confirmed = evidence.answer(Probe::Notification).is_some_and(Reply::is_success);
+    let Some(session) = session.filter(|_| is_confirmed) else {
+        return others.await;
     };
-    let (mut probes, deletion) = tokio::join!(stream, deletion);
-    probes.extend(deletion);
+    let (keep_session, is_released) = oneshot::channel();
+    let stream = prober.on_demand(Probe::SessionGet, open_stream(prober, session, keep_session));
+    let rest = async {
+        let mut probes = others.await;
+        let _dropped = is_released.await;
+        if has_id(session) {
+            probes.extend(prober.on_demand(Probe::SessionDelete, delete(prober, session)).await);
+        }
+        probes
+    };
+    let (mut probes, rest) = tokio::join!(stream, rest);
+    probes.extend(rest);
     probes
 }
 
@@ -71,30 +98,24 @@ pub fn ping(session: &Connection) -> Call {
     session.call("ping", Value::Null)
 }
 
-fn is_confirmed(evidence: &Evidence) -> bool {
-    evidence.answer(Probe::Notification).is_some_and(Reply::is_success)
+async fn send_control(prober: Prober<'_>, control: Call) -> Probes {
+    let probe = Probe::InvalidRequestControl;
+    prober.on_demand(probe, prober.post(probe, control)).await
 }
 
 async fn invalid_request(prober: Prober<'_>, control: Call) -> Probes {
-    let series = async {
-        let mut probes = prober.post(Probe::InvalidRequestControl, control.clone()).await;
-        if !answered(&probes, Probe::InvalidRequestControl, Reply::is_served) {
-            return probes;
-        }
-        let mut invalid = control.clone();
-        invalid.message["method"] = 24.into();
-        probes.extend(prober.post(Probe::InvalidRequest, invalid).await);
-        // Silence and a 404 are the request's doing only if the server still serves the control.
-        let is_in_doubt = probes.get(&Probe::InvalidRequest).is_some_and(|answer| match answer {
-            Ok(reply) => reply.is_not_found() && control.headers.contains_key(SESSION_HEADER),
-            Err(failure) => failure.kind == FailureKind::Timeout,
-        });
-        if is_in_doubt {
-            probes.extend(prober.post(Probe::AfterInvalidRequest, control).await);
-        }
-        probes
-    };
-    prober.on_demand(Probe::InvalidRequestControl, series).await
+    let mut invalid = control.clone();
+    invalid.message["method"] = 24.into();
+    let mut probes = prober.post(Probe::InvalidRequest, invalid).await;
+    // Silence and a 404 are the request's doing only if the server still serves the control.
+    let is_in_doubt = probes.get(&Probe::InvalidRequest).is_some_and(|answer| match answer {
+        Ok(reply) => reply.is_not_found() && control.headers.contains_key(SESSION_HEADER),
+        Err(failure) => failure.kind == FailureKind::Timeout,
+    });
+    if is_in_doubt {
+        probes.extend(prober.post(Probe::AfterInvalidRequest, control).await);
+    }
+    probes
 }
 
 /// Some servers hold a stream's headers back until its first event or its end. Ending the
@@ -102,12 +123,12 @@ async fn invalid_request(prober: Prober<'_>, control: Call) -> Probes {
 async fn open_stream(
     prober: Prober<'_>,
     session: &Connection,
-    end_session: oneshot::Sender<()>,
+    keep_session: oneshot::Sender<()>,
 ) -> Probes {
     let wait = prober.limits.stream_headers();
     let mut head = pin!(prober.endpoint.get_head(session.session_headers(), wait));
     let Ok(answer) = tokio::time::timeout(PATIENCE_FOR_STREAM, &mut head).await else {
-        drop(end_session);
+        drop(keep_session);
         let answer = match head.await {
             Ok(reply) if has_id(session) && matches!(reply.status, Some(400 | 404)) => {
                 Err(FailureKind::Timeout.because("not answered while the session was open"))
