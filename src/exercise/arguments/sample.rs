@@ -81,7 +81,9 @@ impl<'s> Sampler<'_, 's> {
             "array" => Vec::from_iter(self.array(shape, wish)),
             "string" => {
                 self.spend(strings::cost(shape))?;
-                let proposals = strings::proposals(shape, wish.name, variant);
+                // One more variant than there are taken values, so that one is free.
+                let variants = variant..=variant * 2;
+                let proposals = variants.flat_map(|n| strings::proposals(shape, wish.name, n));
                 return self.first_fit(proposals.map(Value::from), places, wish);
             }
             "integer" | "number" => numbers::proposals(shape, variant),
@@ -156,11 +158,17 @@ impl<'s> Sampler<'_, 's> {
     }
 
     fn array(&mut self, shape: &Shape<'s>, wish: Wish) -> Option<Value> {
-        let length = shape.at_least("minItems").max(shape.contained()).max(wish.taken.len());
+        let length = shape.at_least("minItems").max(shape.contained()).max(wish.taken.len().min(1));
+        // An array differs from others by its first item.
+        let firsts: Vec<Value> = wish.taken.iter().filter_map(|a| a.get(0)).cloned().collect();
         let is_unique = shape.values("uniqueItems").any(|unique| *unique == true);
         let mut items = Vec::new();
         for index in 0..Some(length).filter(|length| *length <= MOST_MEMBERS)? {
-            let taken = if is_unique { items.as_slice() } else { &[] };
+            let taken: &[Value] = match index {
+                0 => &firsts,
+                _ if is_unique => &items,
+                _ => &[],
+            };
             let item =
                 self.value(&shape.item(index), Wish { depth: wish.depth + 1, taken, ..wish });
             items.push(item?);

@@ -14,14 +14,18 @@ use crate::support::{HttpExample, Loopback, Mcp, Project, Request, build_example
 
 #[test]
 fn the_official_sdk_passes_in_every_era() {
-    let servers: [(&str, &[&str]); 3] =
-        [("weather", &[]), ("weather", &["--modern-only"]), ("legacy-sdk", &[])];
-    for (example, flags) in servers {
+    // The weather tools refuse readings of zero. The legacy tool has no schema to check.
+    let servers: [(&str, &[&str], &str); 3] = [
+        ("weather", &[], "skip skip pass pass pass"),
+        ("weather", &["--modern-only"], "skip skip pass pass pass"),
+        ("legacy-sdk", &[], "skip skip pass"),
+    ];
+    for (example, flags, expected) in servers {
         let (program, http) = (build_example(example), HttpExample::start(example, flags));
         for target in [[&["--stdio", &program], flags].concat(), vec![&http.url]] {
             let arguments = [&["--json", "--smoke", "--call-all"], &target[..]].concat();
             let outcome = Project::new().run(&arguments).exits(0);
-            assert!(verdicts(&outcome).ends_with("pass pass"), "{outcome:?}");
+            assert_eq!(verdicts(&outcome), expected, "{target:?}");
         }
     }
 }
