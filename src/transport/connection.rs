@@ -28,10 +28,11 @@ impl Link {
         Self::Http(Box::new(endpoint.clone()))
     }
 
+    /// Boxed, as dozens of these are joined and would fill the stack.
     pub async fn send(&self, call: Call, wait: Duration) -> Observation {
         match self {
-            Self::Channel(channel) => channel.send(call, wait).await,
-            Self::Http(endpoint) => endpoint.post(call, wait).await,
+            Self::Channel(channel) => Box::pin(channel.send(call, wait)).await,
+            Self::Http(endpoint) => Box::pin(endpoint.post(call, wait)).await,
         }
     }
 }

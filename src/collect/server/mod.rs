@@ -77,14 +77,15 @@ async fn visit(
 ) -> Result<Visit, Obstacle> {
     let url = match &plan.target {
         Target::Stdio(launch) => {
-            let evidence = over_stdio::audit(launch, plan.limits, &plan.policy, console).await?;
+            let evidence =
+                Box::pin(over_stdio::audit(launch, plan.limits, &plan.policy, console)).await?;
             return Ok(Visit { evidence, started: None });
         }
         Target::Http { url, .. } => url,
     };
     let endpoint = Endpoint::new(url.clone(), plan.headers.clone());
     console.progress("Auditing the server");
-    let outcome = over_http::audit(&endpoint, plan.limits, &plan.policy).await;
+    let outcome = Box::pin(over_http::audit(&endpoint, plan.limits, &plan.policy)).await;
     let (evidence, started) = match (outcome, process) {
         (Err(obstacle), Some(process)) => {
             return Err(obstacle.with_output(process.end().await.last_lines));
