@@ -5,6 +5,7 @@ mod decode;
 mod digest;
 mod likeness;
 mod pattern;
+mod percent;
 mod redact;
 pub mod secrets;
 mod untrusted;

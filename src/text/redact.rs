@@ -6,11 +6,10 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 use super::secrets::secrets_in;
-use super::{Untrusted, UntrustedJson};
+use super::{Untrusted, UntrustedJson, percent};
 
 pub(super) const MASK: &str = "[redacted]";
 
@@ -35,8 +34,6 @@ impl Redactor {
         let spellings = [
             secret.to_owned(),
             quoted[1..quoted.len() - 1].to_owned(),
-            utf8_percent_encode(secret, NON_ALPHANUMERIC).to_string(),
-            url::form_urlencoded::byte_serialize(secret.as_bytes()).collect(),
             STANDARD_NO_PAD.encode(secret),
         ];
         // Output is relayed line by line, so each line of a key file has to be known alone.
@@ -49,6 +46,11 @@ impl Redactor {
 
     pub fn text(&self, raw: &str) -> Untrusted {
         Untrusted(self.scrub(raw).into_owned())
+    }
+
+    /// Also masks `more`, which are spans of `raw`.
+    pub fn text_without(&self, raw: &str, more: Vec<Range<usize>>) -> Untrusted {
+        Untrusted(masked(raw, merged([self.spans(raw), more].concat())).into_owned())
     }
 
     pub fn json(&self, raw: &Value) -> UntrustedJson {
@@ -68,17 +70,7 @@ impl Redactor {
     }
 
     fn scrub<'a>(&self, raw: &'a str) -> Cow<'a, str> {
-        let spans = self.spans(raw);
-        if spans.is_empty() {
-            return Cow::Borrowed(raw);
-        }
-        let (mut scrubbed, mut copied_to) = (String::new(), 0);
-        for span in spans {
-            scrubbed.push_str(&raw[copied_to..span.start]);
-            scrubbed.push_str(MASK);
-            copied_to = span.end;
-        }
-        Cow::Owned(scrubbed + &raw[copied_to..])
+        masked(raw, self.spans(raw))
     }
 
     /// What would be masked, in order and without overlaps.
@@ -90,16 +82,36 @@ impl Redactor {
             .map(|(start, found)| start..start + found.len())
             .chain(secrets_in(raw).into_iter().map(|secret| secret.span))
             .collect();
-        spans.sort_by_key(|span| span.start);
-        spans.dedup_by(|later, first| {
-            let overlaps = later.start < first.end;
-            if overlaps {
-                first.end = first.end.max(later.end);
-            }
-            overlaps
-        });
-        spans
+        if raw.contains(['%', '+']) {
+            spans.extend(secrets.iter().flat_map(|secret| percent::spans(secret, raw)));
+        }
+        merged(spans)
     }
+}
+
+fn masked(raw: &str, spans: Vec<Range<usize>>) -> Cow<'_, str> {
+    if spans.is_empty() {
+        return Cow::Borrowed(raw);
+    }
+    let (mut scrubbed, mut copied_to) = (String::new(), 0);
+    for span in spans {
+        scrubbed.push_str(&raw[copied_to..span.start]);
+        scrubbed.push_str(MASK);
+        copied_to = span.end;
+    }
+    Cow::Owned(scrubbed + &raw[copied_to..])
+}
+
+fn merged(mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|later, first| {
+        let overlaps = later.start < first.end;
+        if overlaps {
+            first.end = first.end.max(later.end);
+        }
+        overlaps
+    });
+    spans
 }
 
 #[cfg(test)]
@@ -119,5 +131,20 @@ mod tests {
         );
         let redacted = redactor.json(&json!({"s3cr/et": ["a s3cr/et", 1]}));
         assert_eq!(redacted.unescaped(), &json!({"[redacted]": ["a [redacted]", 1]}));
+    }
+
+    #[test]
+    fn a_secret_is_masked_however_much_of_it_is_percent_encoded() {
+        let redactor = Redactor::default();
+        redactor.hide("ab+c/é d%25=");
+        for echo in [
+            "ab%2Bc/%C3%A9%20d%2525%3D",
+            "ab%2bc%2f%c3%A9+d%2525%3d",
+            "%61b+c/é%20d%25=",
+            "ab+c/é+d%25=",
+        ] {
+            assert_eq!(redactor.text(&format!("é%{echo}%")).unescaped(), "é%[redacted]%", "{echo}");
+        }
+        assert!(redactor.spans("ab%2Cc/é d%25= ab%2").is_empty());
     }
 }
