@@ -7,14 +7,12 @@ use serde_json::Value;
 
 use super::json::{for_each_text, map_text};
 use super::stand_in::StandIn;
-use crate::rules::leaked_credentials;
+use crate::report::credentials_in;
 use crate::spec::SESSION_HEADER;
-use crate::text::{Pattern, Redactor, url_secrets};
+use crate::text::{Pattern, Redactor};
 
 const MARK_START: &str = "[redacted:";
 static MARK: Pattern = Pattern::new(&[MARK_START], r"\[redacted:\d{1,9}\]");
-static USERINFO: Pattern = Pattern::new(&["@"], r#"://([^\s/?#"]+)@"#);
-static PARAMETER: Pattern = Pattern::new(&["?", "&"], r#"[?&]([\w.%-]+=[^\s&#"<>]+)"#);
 
 /// A shorter one would be found in ordinary text.
 const SHORTEST_ECHOED_ID: usize = 8;
@@ -93,24 +91,6 @@ impl<'r> Masker<'r> {
         });
         format!("{MARK_START}{number}]")
     }
-}
-
-/// Values that their place gives away: in a URL, after a name such as `password`, or a session id.
-fn credentials_in(key: Option<&str>, text: &str) -> Vec<Range<usize>> {
-    if key == Some(SESSION_HEADER) {
-        return Vec::from_iter(std::iter::once(0..text.len()));
-    }
-    let in_query = PARAMETER.spans(text).filter_map(|pair| {
-        let (name, value) = url::form_urlencoded::parse(text[pair.clone()].as_bytes()).next()?;
-        let is_session = name.replace(['_', '-'], "").eq_ignore_ascii_case("sessionid");
-        let start = pair.start + text[pair.clone()].find('=')? + 1;
-        (is_session || url_secrets::is_hidden(&name, &value)).then_some(start..pair.end)
-    });
-    let label = key.map(|key| format!("{key}=")).unwrap_or_default();
-    let labelled = format!("{label}{text}");
-    let named = leaked_credentials(&labelled)
-        .filter_map(|span| Some(span.start.checked_sub(label.len())?..span.end - label.len()));
-    USERINFO.spans(text).chain(in_query).chain(named).collect()
 }
 
 /// Tells `redactor` of the stand-ins to mask. None if a mark has none, or they are too large.

@@ -2,6 +2,7 @@
 
 mod build;
 mod coverage;
+mod credentials;
 mod finding;
 mod identity;
 mod model;
@@ -15,6 +16,7 @@ mod skills;
 mod smoke;
 mod surface;
 
+pub use credentials::credentials_in;
 pub use finding::{Finding, FindingSubject, SubjectKind};
 pub use model::*;
 pub use outcome::{Diff, Gate, Mismatch};

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::Check;
 use crate::evidence::Observation;
+use crate::report::credentials_in;
 use crate::text::Redactor;
 
 const LONGEST_TEXT: usize = 80;
@@ -30,7 +31,9 @@ pub fn sent(check: Check, name: &str, observation: &Observation, redactor: &Reda
 }
 
 fn outline(result: &Value, redactor: &Redactor) -> Value {
-    let start = |text: &str| redactor.text(text).shortened(LONGEST_TEXT);
+    let start = |text: &str| {
+        redactor.text_without(text, credentials_in(None, text)).shortened(LONGEST_TEXT)
+    };
     let blocks = result["content"].as_array().map_or(&[][..], Vec::as_slice);
     let types = blocks.iter().filter_map(|block| block["type"].as_str()).take(MOST_TYPES);
     json!({
@@ -40,4 +43,17 @@ fn outline(result: &Value, redactor: &Redactor) -> Value {
         "is_error": result["isError"] == true,
         "first_text": blocks.iter().find_map(|block| block["text"].as_str()).map(start),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::secrets::made_up;
+
+    #[test]
+    fn credentials_that_their_place_gives_away_are_masked() {
+        let text = format!("password={} postgres://u:{}@db/x", made_up(90), made_up(5));
+        let outline = outline(&json!({"content": [{"text": text}]}), &Redactor::default());
+        assert_eq!(outline["first_text"], "password=[redacted] postgres://[redacted]@db/x");
+    }
 }
