@@ -1,5 +1,6 @@
 //! `--smoke`: which tools are called, the verdicts, and what they do to the exit code.
 
+mod broken_tools;
 mod config;
 mod transports;
 

@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::Check;
-use crate::evidence::{FailureKind, Observation};
+use crate::evidence::{FailureKind, Observation, Reply};
 use crate::exercise::schema;
 use crate::report::CheckVerdict::{self, Fail, Pass, Skip};
-use crate::spec::codes::INTERNAL_ERROR;
+use crate::spec::codes::{INTERNAL_ERROR, METHOD_NOT_FOUND};
 
 /// What a call came to, whatever the transport.
 #[derive(Clone, Copy)]
@@ -68,7 +68,17 @@ pub async fn verdict(
     let answer = Answer::of(observation);
     let (verdict, remark) = match (check, answer) {
         (StructuredContent, Success(result)) => return structure(result, output_schema).await,
+        (_, Withheld) if observation.as_ref().is_ok_and(Reply::is_gated) => {
+            (Skip, "Give the audit a credential that may call tools.")
+        }
         (_, Withheld) => (Skip, "That says nothing of the tool."),
+        (StructuredContent | InvalidArguments, ProtocolError(METHOD_NOT_FOUND)) => {
+            (Fail, "The server lists this tool, so tools/call has to reach it.")
+        }
+        (StructuredContent, ProtocolError(INTERNAL_ERROR) | HttpError) => {
+            (Skip, "The server's log may say what went wrong.")
+        }
+        (StructuredContent, TimedOut) => (Skip, "If the tool is only slow, raise --timeout."),
         (StructuredContent, Lost | Malformed) => (Fail, "A server has to answer every call."),
         (StructuredContent, ToolError | ProtocolError(_)) => {
             (Skip, "Give arguments that work under [smoke.arguments].")
@@ -112,7 +122,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::evidence::{Body, Reply};
+    use crate::evidence::Body;
 
     fn reply(status: u16, message: Value) -> Observation {
         Ok(Reply { status: Some(status), body: Body::Json(message), ..Reply::default() })
@@ -130,6 +140,7 @@ mod tests {
             (result(json!({"resultType": "input_required"})), [Skip, Fail, Fail]),
             (result(json!(null)), [Fail, Fail, Fail]),
             (error(400, -32602), [Skip, Pass, Pass]),
+            (error(200, -32601), [Fail, Fail, Pass]),
             (error(200, -32603), [Skip, Fail, Fail]),
             (error(403, -32000), [Skip, Skip, Skip]),
             (error(429, -32000), [Skip, Skip, Skip]),

@@ -44,7 +44,8 @@ fn a_started_server_lives_until_the_checks_are_done() {
 #[test]
 fn a_tool_that_ends_the_server_fails_alone() {
     let cases = r#"*'"crash"'*) exit 1 ;;
-        *'"T-'*) answer '"result":{"content":[],"structuredContent":{}}' ;;"#;
+        *'"T-'*) answer '"result":{"content":[],"structuredContent":{}}' ;;
+        *'"count"'*) answer '"error":{"code":-32602,"message":"bad id"}' ;;"#;
     let mcp = Mcp::with_tools([counting_tool("crash"), counting_tool("count")]);
     let project = Project::new().with_file("server.sh", shell_server(&mcp, "", cases));
     let outcome = project.run(&["--json", "--smoke", "--stdio", "sh", "server.sh"]).exits(4);
