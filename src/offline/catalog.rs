@@ -26,6 +26,12 @@ pub fn parse(text: &str) -> Result<Evidence, Flaw> {
     if let Some(key) = keys(&document).find(|key| is_wrapped && list_like(key).is_some()) {
         return Err(at(&[key], format!("`{key}` stands beside `result`"), SHAPE));
     }
+    for object in [&[][..]].into_iter().chain(is_wrapped.then_some(within)) {
+        if let Some(key) = json::repeated_key(text, object) {
+            let cause = format!("the key `{key}` is repeated");
+            return Err(at(&[object, &[&key]].concat(), cause, "Join its values under one key."));
+        }
+    }
     let mut evidence = Evidence::new(AuditKind::Catalog, None, None);
     for (key, kind) in keys(page).filter_map(|key| Some((key, list_like(key)?))) {
         let fault = match &page[key] {
@@ -82,6 +88,9 @@ mod tests {
             ),
             ("{\"tools\": [],\n\"resource_templates\": []}", "spelled `resourceTemplates`"),
             ("{\"result\": {\"tools\": []},\n\"prompts\": []}", "line 2: `prompts` stands beside"),
+            ("{\"tools\": [{}],\n\"tools\": []}", "line 2: the key `tools` is repeated"),
+            (r#"{"result": {"tools": [{}], "t\u006fols": []}}"#, "`tools` is repeated"),
+            (r#"{"result": {"tools": [{}]}, "result": {"tools": []}}"#, "`result` is repeated"),
         ] {
             let flaw = parse(text).unwrap_err();
             assert!(flaw.cause.contains(cause), "{text}: {flaw:?}");

@@ -1,7 +1,9 @@
 //! JSON as it is found in files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -36,12 +38,36 @@ fn in_parts(text: &str, wrappers: usize) -> Option<Value> {
 
 /// The line on which the value at `path` starts, or the last part of the path that exists.
 pub(super) fn line_of(text: &str, path: &[&str]) -> usize {
-    let found = path.iter().fold(text.trim_start(), |object, key| {
+    let offset = source_at(text, path).as_ptr().addr() - text.as_ptr().addr();
+    text[..offset].matches('\n').count() + 1
+}
+
+fn source_at<'t>(text: &'t str, path: &[&str]) -> &'t str {
+    path.iter().fold(text.trim_start(), |object, key| {
         let members = serde_json::from_str::<BTreeMap<String, &RawValue>>(object);
         members.ok().and_then(|members| Some(members.get(*key)?.get())).unwrap_or(object)
-    });
-    let offset = found.as_ptr().addr() - text.as_ptr().addr();
-    text[..offset].matches('\n').count() + 1
+    })
+}
+
+/// The first key that the object at `path` has twice. Parsing keeps only its last value.
+pub(super) fn repeated_key(text: &str, path: &[&str]) -> Option<String> {
+    struct Repeated;
+    impl<'de> Visitor<'de> for Repeated {
+        type Value = Option<String>;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+            formatter.write_str("an object")
+        }
+
+        fn visit_map<M: MapAccess<'de>>(self, mut members: M) -> Result<Self::Value, M::Error> {
+            let (mut seen, mut repeated) = (BTreeSet::new(), None);
+            while let Some((key, IgnoredAny)) = members.next_entry::<String, _>()? {
+                repeated = repeated.or(seen.replace(key));
+            }
+            Ok(repeated)
+        }
+    }
+    serde_json::Deserializer::from_str(source_at(text, path)).deserialize_map(Repeated).ok()?
 }
 
 /// Rewrites every key and string. A string comes with the key that it stands under.
