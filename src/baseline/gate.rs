@@ -3,7 +3,7 @@
 use super::{Baseline, diff, smoke_gate};
 use crate::evidence::Skip;
 use crate::report::{Diff, Gate, Report, RuleId, RuleResult, Score, SeverityGate};
-use crate::rules::{Group, Severity};
+use crate::rules::{self, Group, Severity};
 use crate::spec::ListKind;
 use crate::text::{Redactor, Untrusted};
 
@@ -233,6 +233,7 @@ impl<'r> Decision<'r> {
                 "The answer to {method} could not be read in full, so some items were never judged."
             ));
         }
+        self.require_recorded(lists != ListKind::ALL);
         let crashed: Vec<RuleId> = report
             .parts()
             .flat_map(|part| &part.skipped_rules)
@@ -244,6 +245,16 @@ impl<'r> Decision<'r> {
                 "A fault in mcpscore left no verdict for {}. Report it, and turn the rule off until it is mended.",
                 named(&crashed)
             ));
+        }
+    }
+
+    fn require_recorded(&mut self, only_readiness: bool) {
+        let unrecorded = &self.report.unrecorded_rules;
+        let is_readiness =
+            |id: &RuleId| rules::find(id.as_str()).is_some_and(|r| r.group == Group::Readiness);
+        if unrecorded.iter().any(|id| !only_readiness || is_readiness(id)) {
+            let ids = named(unrecorded);
+            self.fail(&format!("The recording has no evidence for {ids}. Record again with this rule set and config."));
         }
     }
 

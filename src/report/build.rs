@@ -42,6 +42,7 @@ impl Report {
             transport: evidence.transport,
             authenticated: evidence.authenticated,
             catalog_only: evidence.is_saved_catalog(),
+            unrecorded_rules: rules::unrecorded(evidence, policy).map(|r| r.id.into()).collect(),
             partial: evidence.is_partial(),
             partial_reason: match &evidence.kind {
                 AuditKind::Partial { reason } => Some(redactor.text(reason)),

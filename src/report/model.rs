@@ -50,6 +50,9 @@ pub struct Report {
     /// Saved listings were judged, and no server was asked.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub catalog_only: bool,
+    /// In a replay, the rules that skip because the recording was made without them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unrecorded_rules: Vec<super::RuleId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub findings: Option<Vec<Finding>>,
     #[serde(skip_serializing_if = "Option::is_none")]

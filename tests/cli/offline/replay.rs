@@ -99,6 +99,11 @@ fn rules_that_were_not_recorded_lack_data() {
     assert_eq!(replay.verdict("server_exposes_primitive"), "insufficient-data");
     assert_eq!(replay.verdict("tools_descriptions_informative"), "pass");
     replay.complains("record again with this rule set");
+    for gate in ["--fail-on=critical", "--fail-under=1"] {
+        let gated = |set| project.run(&["--replay", "r.json", "--json", gate, "--ruleset", set]);
+        gated("standard").exits(3).complains("The recording has no evidence for");
+        assert!(!gated("core").stdout.contains("unrecorded_rules"));
+    }
     assert_eq!((project.read("r.json"), server.requests().len()), (recording, requests));
 }
 
