@@ -71,6 +71,12 @@ pub(super) fn spelled_out(
             words.push(word);
             continue;
         };
+        if name == "client-secret-env" && "client-secret".starts_with(prefix) {
+            return Err(Error::usage(
+                "a client secret is named by its variable, and never given on the command line",
+                "Set MCPSCORE_CLIENT_SECRET, or name another variable with --client-secret-env NAME.",
+            ));
+        }
         if name == "stdio" {
             check_server_words(rest.as_slice(), &given, console)?;
             words.extend(["--stdio"].into_iter().chain(value).map(OsString::from));

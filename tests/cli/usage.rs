@@ -19,6 +19,7 @@ fn a_wrong_command_line_exits_1_before_any_request() {
         (&["--fail-under", "101"], "from 0 to 100"),
         (&["--fail-on", "severe"], "low, medium, high, critical"),
         (&["--timeout", "0"], "seconds above 0"),
+        (&["--client-secret", "a"], "named by its variable"),
         (&["--jsno"], "Did you mean --json?"),
         (&["--fail", "3"], "--fail is ambiguous"),
         (&["--config", "a.toml", "--no-config"], "cannot be used with"),
@@ -58,6 +59,8 @@ fn no_usage_error_shows_a_credential() {
     let project = Project::new();
     let cases: &[&[&str]] = &[
         &["--header", "opensesame", "a.py"],
+        &["--client-secret", "opensesame", "a.py"],
+        &["--client-secret=opensesame", "a.py"],
         &["--header", "Authorization:", "Bearer", "opensesame"],
         &["--header", "X-Key: opensesame\nmore", "a.py"],
         &["--tokn=opensesame", "a.py"],
