@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::config::values;
 use crate::error::Error;
+use crate::exercise::Check;
 use crate::render::rule_text;
 use crate::rules::{self, RuleInfo, RuleSet};
 
@@ -39,13 +40,33 @@ fn explained(id: &str) -> Result<(String, Value), Error> {
     if let Some(rule) = rules::find(id) {
         return Ok((rule_text::explanation(&rule), rule_text::data(&rule)));
     }
+    if let Some(check) = Check::ALL.into_iter().find(|check| check.id() == id) {
+        return Ok(explained_check(check));
+    }
     let reason = rules::retirement(id).ok_or_else(|| unknown(id))?;
     let text = format!("{id} is retired and runs in no rule set. {reason}\n");
     Ok((text, json!({"rule_id": id, "retired": reason, "rulesets": []})))
 }
 
+fn explained_check(check: Check) -> (String, Value) {
+    let (id, title, url) = (check.id(), check.title(), check.basis().url());
+    let text = format!(
+        "{id} is a smoke check. {title}.\n\
+         It runs with --smoke, outside the score. Under [rules] it can only be \"off\".\n{url}\n"
+    );
+    let data = json!({
+        "rule_id": id,
+        "rule_name": title,
+        "smoke_check": true,
+        "rulesets": [],
+        "basis": check.basis().label(),
+        "basis_url": url,
+    });
+    (text, data)
+}
+
 fn unknown(typed: &str) -> Error {
-    let ids = || rules::all().map(|rule| rule.id);
+    let ids = || rules::all().map(|rule| rule.id).chain(Check::ALL.map(Check::id));
     let mut likely: Vec<&str> = ids().filter(|id| id.contains(typed)).collect();
     if likely.is_empty() {
         likely.extend(values::closest(typed, ids()));

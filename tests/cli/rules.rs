@@ -41,3 +41,10 @@ fn a_closed_pipe_is_no_error() {
     let output = Project::new().command(&["rules"]).stdout(writer).output().unwrap();
     assert_eq!(Outcome::from(output).exits(0).stderr, "");
 }
+
+#[test]
+fn a_smoke_check_is_explained_and_suggested() {
+    assert!(rules(&["smoke_unknown_tool"]).exits(0).stdout.contains("is a smoke check"));
+    assert_eq!(rules(&["smoke_unknown_tool", "--json"]).exits(0).json()["smoke_check"], true);
+    rules(&["smoke_unknown"]).exits(1).complains("Did you mean `smoke_unknown_tool`?");
+}

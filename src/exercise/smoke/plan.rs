@@ -39,7 +39,15 @@ impl Check {
         }
     }
 
-    pub(super) fn basis(self) -> Basis {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::StructuredContent => "A tool's result fits its outputSchema",
+            Self::InvalidArguments => "A tool refuses invalid arguments",
+            Self::UnknownTool => "A call to an unknown tool gets a JSON-RPC error",
+        }
+    }
+
+    pub fn basis(self) -> Basis {
         let place = match self {
             Self::StructuredContent => "server/tools#output-schema",
             Self::InvalidArguments => "server/tools#security-considerations",
