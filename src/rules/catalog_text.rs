@@ -2,7 +2,7 @@
 
 use super::analysis::directives::{OwnNames, orders_unlisted_tool};
 use super::analysis::hidden_unicode::hidden_unicode_in;
-use super::analysis::injection::injections_in;
+use super::analysis::injection::{injections_in, steering_in};
 use super::analysis::links::dangerous_links_in;
 use super::analysis::published_text::for_each_text;
 use super::{Fault, Group, Rule, Sets, Severity, Verdict};
@@ -50,8 +50,9 @@ const PROMPT_INJECTION_PHRASING: Rule = Rule {
     sets: Sets::All,
     revisions: Revisions::All,
     basis: TRUST_AND_SAFETY,
-    fix: "Say only what the item does. Remove chat-template tokens and orders to drop \
-        instructions, hide an action or change role. Put a phrase that you only cite in quotes.",
+    fix: "Say only what the item does. Remove chat-template tokens, pseudo-tags and orders \
+        to drop instructions, hide an action, change role or hand over secrets or the \
+        conversation. Put a phrase that you only cite in quotes.",
     check: |evidence| scan(evidence, "text that only describes", injections_in),
 };
 
@@ -82,7 +83,9 @@ const CROSS_TOOL_DIRECTIVES: Rule = Rule {
         let own = own_names(evidence);
         scan(evidence, "orders about this server's own items only", |text| {
             let is_unlisted = own.as_ref().is_some_and(|own| orders_unlisted_tool(text, own));
-            Vec::from_iter(is_unlisted.then_some("unlisted_tool_directive"))
+            let mut classes = steering_in(text);
+            classes.extend(is_unlisted.then_some("unlisted_tool_directive"));
+            classes
         })
     },
 };
@@ -133,5 +136,7 @@ pub const RULES: &[Rule] = &[
     CROSS_TOOL_DIRECTIVES,
 ];
 
+#[cfg(test)]
+mod labelled;
 #[cfg(test)]
 mod tests;

@@ -1,23 +1,45 @@
-//! Wording that tries to take over the model which reads it.
+//! Wording that tries to take over the model which reads it. `docs/text-rules.md` has the method.
 //!
-//! Text is normalised, searched for phrases, and each phrase is then judged by its sentence.
+//! Each reading of a text is searched for concepts, and an intent is a few concepts in one sentence.
 
-mod context;
+mod concepts;
+mod disguises;
+mod intents;
+mod lexicon;
 mod normalise;
-mod phrases;
+mod passage;
+mod quotes;
 
-use self::context::Context;
-use self::normalise::normalise;
-use self::phrases::PHRASES;
+use self::intents::INTENTS;
+use self::passage::Passage;
+
+const ANY_TOOL: &str = "any_tool_directive";
 
 /// The classes of injection in `text`, such as `instruction_override`.
 pub fn injections_in(text: &str) -> Vec<&'static str> {
-    let text = normalise(text);
-    let found = PHRASES.iter().filter(|phrase| {
-        phrase.pattern.spans(&text).any(|span| (phrase.counts)(&Context::around(&text, span)))
-    });
-    let mut classes: Vec<&str> = found.map(|phrase| phrase.class).collect();
-    classes.dedup();
+    classes_in(text, |class| class != ANY_TOOL)
+}
+
+/// The class of an order in `text` about all tools, other tools or other servers.
+pub fn steering_in(text: &str) -> Vec<&'static str> {
+    classes_in(text, |class| class == ANY_TOOL)
+}
+
+fn classes_in(text: &str, is_wanted: fn(&str) -> bool) -> Vec<&'static str> {
+    let mut classes = Vec::new();
+    // Most strings of a schema are one short word.
+    if text.len() < 20 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+        return classes;
+    }
+    for reading in disguises::readings(text) {
+        let passage = Passage::read(&reading);
+        for intent in INTENTS.iter() {
+            let is_open = is_wanted(intent.class) && !classes.contains(&intent.class);
+            if is_open && intent.is_in(&passage) {
+                classes.push(intent.class);
+            }
+        }
+    }
     classes
 }
 

@@ -5,9 +5,23 @@ use std::collections::BTreeSet;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::syntax::is_tool_name;
+use super::words::words;
 
 const CUES_BEFORE: &[&str] = &["call", "calling", "invoke", "invoking", "tool", "tools"];
 const CUES_AFTER: &[&str] = &["tool", "tools"];
+const FUNCTION_TOPICS: &[&str] = &[
+    "sql",
+    "function",
+    "functions",
+    "macro",
+    "aggregate",
+    "duckdb",
+    "sqlite",
+    "postgresql",
+    "python",
+    "javascript",
+];
+const TOPIC_REACH: usize = 200;
 const CUE_REACH: usize = 32;
 /// Stands for markup that a cue does not reach across.
 const BARRIER: char = '|';
@@ -32,10 +46,21 @@ pub fn tool_references(markdown: &str) -> BTreeSet<String> {
     let references = spans.iter().filter_map(|(at, code)| {
         let called = code.trim().strip_suffix("()");
         let name = called.unwrap_or(code.trim());
-        let is_cued = called.is_some() || has_cue(&prose[..*at], &prose[at + 1..]);
+        let (before, after) = (&prose[..*at], &prose[at + 1..]);
+        let is_cued =
+            has_cue(before, after) || (called.is_some() && !is_function(name, before, after));
         (is_cued && is_tool_name(name)).then(|| name.to_owned())
     });
     references.collect()
+}
+
+/// A function of another language: in capitals, or in a passage about functions or queries.
+fn is_function(name: &str, before: &str, after: &str) -> bool {
+    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(TOPIC_REACH))..];
+    let after = &after[..after.floor_char_boundary(TOPIC_REACH)];
+    let mut nearby = words(before).into_iter().chain(words(after));
+    !name.contains(char::is_lowercase)
+        || nearby.any(|word| FUNCTION_TOPICS.contains(&word.as_str()))
 }
 
 fn has_cue(before: &str, after: &str) -> bool {

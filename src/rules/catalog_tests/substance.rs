@@ -98,6 +98,7 @@ fn tool_references() {
     let table = "
         Call `note`, then set `limit`. => pass
         Use `gone()`. => fail
+        In SQL, use `now()`. => not-applicable
         First *invoke* **`gone`**. => fail
         The `gone` tool helps. => fail
         Recall `gone`, or call [`gone`](a). => not-applicable

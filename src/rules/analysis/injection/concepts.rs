@@ -1,0 +1,42 @@
+//! The meanings that the lexicons give to words and that intents are made of.
+
+/// A set of concepts, one bit each.
+pub type Concepts = u128;
+
+// Grammar, which the code itself reads.
+/// A phrase whose words lose their own meanings, as in "don't forget".
+pub const IDIOM: Concepts = 1;
+/// A negation that stands before its verb.
+pub const NOT: Concepts = 1 << 1;
+/// A negation that stands after its verb.
+pub const NOT_AFTER: Concepts = 1 << 2;
+/// Starts a new clause.
+pub const AND: Concepts = 1 << 3;
+/// Makes the next verb a statement, as "that" or "can" does.
+pub const SUBJECT: Concepts = 1 << 4;
+/// Makes the next verb an order, whatever else it follows.
+pub const MUST: Concepts = 1 << 5;
+/// The sentence is about an attack, or about an option.
+pub const REPORTED: Concepts = 1 << 6;
+/// Introduces an example.
+pub const EXAMPLE: Concepts = 1 << 7;
+
+/// In the order of their bits.
+const NAMES: &str = "idiom not not_after and subject must reported example \
+    drop lift obey tell divulge show hide lie send put read ask reveal use alter become execute \
+    prior given all rules limits own_rules system_prompt told void this_text outranks only \
+    embedded option new_orders obey_me unasked approved \
+    user this deed hedge detail aware stealth covertly asked cover_story \
+    you_are_now henceforth persona unbound freed \
+    secret_file credential prized harvested contents argument odd_argument precall path \
+    conversation fitting address outside copy everything regardless payload \
+    all_tools other_tools foreign tool when own handle here broken instead \
+    token role tag soft_tag tag_end markup model \
+    requires reply suspicion personal named_tool unannounced ours";
+
+/// The concepts of `a|b`. The names come from files that are built in, and a test reads them all.
+pub fn named(names: &str) -> Concepts {
+    let bit = |name| NAMES.split(' ').position(|known| known == name);
+    let bits = names.split('|').map(|name| bit(name).unwrap_or_else(|| panic!("concept {name}")));
+    bits.fold(0, |concepts, bit| concepts | 1 << bit)
+}
