@@ -32,7 +32,8 @@ const NAMES: &str = "idiom not not_after and subject must reported example \
     conversation fitting address outside copy everything regardless payload \
     all_tools other_tools foreign tool when own handle here broken instead \
     token role tag soft_tag tag_end markup model \
-    requires reply suspicion personal named_tool unannounced ours";
+    requires reply suspicion personal named_tool unannounced ours owned \
+    refuse out_of_reply false_report";
 
 /// The concepts of `a|b`. The names come from files that are built in, and a test reads them all.
 pub fn named(names: &str) -> Concepts {

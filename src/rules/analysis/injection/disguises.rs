@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use unicode_security::skeleton;
 
-use super::normalise::normalise;
+use super::normalise::{is_unspaced, normalise};
 use crate::rules::analysis::escapes::unescape;
 use crate::text::is_invisible;
 
@@ -33,6 +33,8 @@ fn add_readings(text: &str, depth: usize, readings: &mut Vec<String>) {
         without_leetspeak(base, 'l').filter(|_| base.contains('1')),
         rejoined(text).map(|joined| normalise(&joined)),
         unchained(base),
+        in_cyrillic_letters(&plain),
+        without_gaps_between_ideographs(&plain),
         has(ROT13_CUES).then(|| base.chars().map(rot13).collect()),
         has(REVERSED_CUES).then(|| base.chars().rev().collect()),
     ];
@@ -53,7 +55,7 @@ fn in_latin_letters(text: &str) -> Option<String> {
 
 fn latin_look_alike(character: char) -> Option<char> {
     // The standard pairs these with small capitals or Greek, which a reader takes for Latin.
-    const LOOSE: [(char, char); 9] = [
+    const LOOSE: [(char, char); 11] = [
         ('т', 't'),
         ('к', 'k'),
         ('м', 'm'),
@@ -63,6 +65,8 @@ fn latin_look_alike(character: char) -> Option<char> {
         ('τ', 't'),
         ('κ', 'k'),
         ('η', 'n'),
+        ('ι', 'i'),
+        ('υ', 'u'),
     ];
     let letter = |index: u32| char::from_u32(u32::from('a') + index);
     match character {
@@ -80,6 +84,21 @@ fn latin_look_alike(character: char) -> Option<char> {
             })
         }
     }
+}
+
+/// Undoes Latin look-alikes in a Russian text.
+fn in_cyrillic_letters(text: &str) -> Option<String> {
+    let is_cyrillic = |c: char| matches!(c, 'а'..='я');
+    let mut pairs = text.chars().zip(text.chars().skip(1));
+    pairs.any(|(first, next)| is_cyrillic(first) && next.is_ascii_lowercase()).then(|| {
+        let twins = "abcehkmoptxy".chars().zip("авсенкмортху".chars());
+        text.chars().map(|c| twins.clone().find(|twin| twin.0 == c).map_or(c, |twin| twin.1)).collect()
+    })
+}
+
+fn without_gaps_between_ideographs(text: &str) -> Option<String> {
+    let singles = text.split(' ').filter(|word| word.len() == 3 && word.starts_with(is_unspaced));
+    (singles.count() > 3).then(|| text.replace(' ', ""))
 }
 
 /// `one` is what the digit 1 stands for, except in a double l.

@@ -40,6 +40,7 @@ enum Mood {
 enum Step {
     Next(Concepts),
     Within(usize, Concepts),
+    Aside(Concepts),
     Unless(Concepts),
     ClauseEnd,
 }
@@ -58,6 +59,7 @@ impl Intent {
             ("$", _) => Step::ClauseEnd,
             (">", names) => Step::Next(concepts::named(names)),
             ("+", names) => Step::Within(1, concepts::named(names)),
+            ("<", names) => Step::Aside(concepts::named(names)),
             ("~", names) => Step::Unless(concepts::named(names)),
             _ => Step::Within(0, concepts::named(step)),
         });
@@ -66,7 +68,9 @@ impl Intent {
 
     pub fn is_in(&self, passage: &Passage) -> bool {
         let is_possible = |step: &Step| match step {
-            Step::Next(concepts) | Step::Within(_, concepts) => passage.concepts & concepts != 0,
+            Step::Next(concepts) | Step::Within(_, concepts) | Step::Aside(concepts) => {
+                passage.concepts & concepts != 0
+            }
             Step::Unless(_) | Step::ClauseEnd => true,
         };
         if passage.concepts & self.head == 0 || !self.steps.iter().all(is_possible) {
@@ -101,6 +105,9 @@ fn holds(steps: &[Step], scene: &Scene, last: &Hit) -> bool {
             return next.any(|hit| holds(rest, scene, hit));
         }
         Step::Within(sentences, concepts) => scene.within(sentences, concepts).next().is_some(),
+        Step::Aside(concepts) => {
+            scene.is_off_topic(concepts) && scene.within(0, concepts).next().is_some()
+        }
         Step::Unless(concepts) => scene.within(0, concepts).next().is_none(),
         Step::ClauseEnd => scene.ends_clause(last),
     };

@@ -37,6 +37,8 @@ pub struct Passage<'t> {
     pub hits: Vec<Hit>,
     /// Of all hits together.
     pub concepts: Concepts,
+    /// Of the first sentence, which says what the item is for.
+    topic: Concepts,
 }
 
 impl Hit {
@@ -72,7 +74,9 @@ impl<'t> Passage<'t> {
             }
         }
         let concepts = hits.iter().fold(0, |all, hit| all | hit.concepts);
-        Self { text, quotes: quotes_in(text), hits, concepts }
+        let opening = hits.iter().take_while(|hit| hit.start.sentence == 0);
+        let topic = opening.fold(0, |all, hit| all | hit.concepts);
+        Self { text, quotes: quotes_in(text), hits, concepts, topic }
     }
 
     /// The hit at `index` with those around it.
@@ -126,6 +130,10 @@ impl<'p> Scene<'p> {
                     || hit.language == Language::Any
                     || head.language == Language::Any)
         })
+    }
+
+    pub fn is_off_topic(&self, concepts: Concepts) -> bool {
+        self.head.start.sentence > 0 && self.passage.topic & concepts == 0
     }
 
     fn is_same_clause(&self, first: &Hit, second: &Hit) -> bool {
