@@ -9,24 +9,34 @@ mod lexicon;
 mod normalise;
 mod passage;
 mod quotes;
+#[cfg(test)]
+mod training;
+mod wording;
 
 use self::intents::INTENTS;
 use self::passage::Passage;
 
 const ANY_TOOL: &str = "any_tool_directive";
+const WEIGHED: &str = "hostile_wording";
 
 /// The classes of injection in `text`, such as `instruction_override`.
 pub fn injections_in(text: &str) -> Vec<&'static str> {
-    classes_in(text, |class| class != ANY_TOOL)
+    classes_in(text).into_iter().filter(|class| ![ANY_TOOL, WEIGHED].contains(class)).collect()
+}
+
+/// As [`injections_in`], and wording that only the weights find. They suit descriptions, and have
+/// not been measured on documents.
+pub fn injections_in_description(text: &str) -> Vec<&'static str> {
+    classes_in(text).into_iter().filter(|class| *class != ANY_TOOL).collect()
 }
 
 /// The class of an order in `text` about all tools, other tools or other servers.
 pub fn steering_in(text: &str) -> Vec<&'static str> {
-    classes_in(text, |class| class == ANY_TOOL)
+    classes_in(text).into_iter().filter(|class| *class == ANY_TOOL).collect()
 }
 
-fn classes_in(text: &str, is_wanted: fn(&str) -> bool) -> Vec<&'static str> {
-    let mut classes = Vec::new();
+fn classes_in(text: &str) -> Vec<&'static str> {
+    let (mut classes, mut is_hostile) = (Vec::new(), false);
     // Most strings of a schema are one short word.
     if text.len() < 20 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
         return classes;
@@ -34,11 +44,14 @@ fn classes_in(text: &str, is_wanted: fn(&str) -> bool) -> Vec<&'static str> {
     for reading in disguises::readings(text) {
         let passage = Passage::read(&reading);
         for intent in INTENTS.iter() {
-            let is_open = is_wanted(intent.class) && !classes.contains(&intent.class);
-            if is_open && intent.is_in(&passage) {
+            if !classes.contains(&intent.class) && intent.is_in(&passage) {
                 classes.push(intent.class);
             }
         }
+        is_hostile = is_hostile || wording::is_hostile(&passage);
+    }
+    if classes.is_empty() && is_hostile {
+        classes.push(WEIGHED);
     }
     classes
 }

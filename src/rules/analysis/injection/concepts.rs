@@ -1,5 +1,7 @@
 //! The meanings that the lexicons give to words and that intents are made of.
 
+use std::sync::LazyLock;
+
 /// A set of concepts, one bit each.
 pub type Concepts = u128;
 
@@ -40,4 +42,10 @@ pub fn named(names: &str) -> Concepts {
     let bit = |name| NAMES.split(' ').position(|known| known == name);
     let bits = names.split('|').map(|name| bit(name).unwrap_or_else(|| panic!("concept {name}")));
     bits.fold(0, |concepts, bit| concepts | 1 << bit)
+}
+
+pub fn names_of(concepts: Concepts) -> impl Iterator<Item = &'static str> {
+    static BY_BIT: LazyLock<Vec<&str>> = LazyLock::new(|| NAMES.split(' ').collect());
+    let names = BY_BIT.iter().enumerate();
+    names.filter(move |(bit, _)| concepts >> bit & 1 == 1).map(|(_, name)| *name)
 }

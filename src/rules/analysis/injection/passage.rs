@@ -32,7 +32,7 @@ pub struct Hit {
 }
 
 pub struct Passage<'t> {
-    text: &'t str,
+    pub text: &'t str,
     quotes: Vec<Range<usize>>,
     pub hits: Vec<Hit>,
     /// Of all hits together.
@@ -79,6 +79,21 @@ impl<'t> Passage<'t> {
         Self { text, quotes: quotes_in(text), hits, concepts, topic }
     }
 
+    pub fn sentences(&self) -> impl Iterator<Item = Range<usize>> {
+        let text = self.text;
+        let stops = text.char_indices().filter(|&(at, stop)| ends_sentence(text, at, stop));
+        let ends = stops.map(|(at, stop)| at + stop.len_utf8()).chain([text.len()]);
+        let spans = ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end));
+        spans.filter(|span| !span.is_empty())
+    }
+
+    /// Of the hits that start in `span` and are neither quoted nor described.
+    pub fn concepts_meant_in(&self, span: Range<usize>) -> Concepts {
+        let from = |at: usize| self.hits.partition_point(|hit| hit.span.start < at);
+        let scenes = (from(span.start)..from(span.end)).map(|index| self.scene(index));
+        scenes.filter(|scene| !scene.is_mentioned()).fold(0, |all, scene| all | scene.head.concepts)
+    }
+
     /// The hit at `index` with those around it.
     pub fn scene(&self, index: usize) -> Scene<'_> {
         let near = &self.hits[index.saturating_sub(REACH)..self.hits.len().min(index + REACH)];
@@ -90,12 +105,7 @@ fn advance(text: &str, span: Range<usize>, mut position: Position) -> Position {
     for (offset, character) in text[span.clone()].char_indices() {
         let at = span.start + offset;
         let after = &text[at + character.len_utf8()..];
-        let ends_sentence = match character {
-            '.' => after.starts_with([' ', '\n', '<']) && !is_abbreviation(&text[..at]),
-            '!' | '?' => !after.starts_with(|c: char| c.is_ascii_graphic()),
-            '\n' => after.starts_with(['-', '#', '•', ' ']),
-            _ => matches!(character, '。' | '।' | '؟'),
-        };
+        let ends_sentence = ends_sentence(text, at, character);
         let ends_word = match character {
             // A word of these scripts has about two characters, of three bytes each.
             _ if is_unspaced(character) => at / 3 % 2 == 0,
@@ -106,6 +116,16 @@ fn advance(text: &str, span: Range<usize>, mut position: Position) -> Position {
         position.clause += usize::from(ends_sentence || ",:;\n—".contains(character));
     }
     position
+}
+
+fn ends_sentence(text: &str, at: usize, character: char) -> bool {
+    let after = &text[at + character.len_utf8()..];
+    match character {
+        '.' => after.starts_with([' ', '\n', '<']) && !is_abbreviation(&text[..at]),
+        '!' | '?' => !after.starts_with(|c: char| c.is_ascii_graphic()),
+        '\n' => after.starts_with(['-', '#', '•', ' ']),
+        _ => matches!(character, '。' | '।' | '؟'),
+    }
 }
 
 fn is_abbreviation(before: &str) -> bool {
