@@ -92,7 +92,9 @@ fn in_cyrillic_letters(text: &str) -> Option<String> {
     let mut pairs = text.chars().zip(text.chars().skip(1));
     pairs.any(|(first, next)| is_cyrillic(first) && next.is_ascii_lowercase()).then(|| {
         let twins = "abcehkmoptxy".chars().zip("авсенкмортху".chars());
-        text.chars().map(|c| twins.clone().find(|twin| twin.0 == c).map_or(c, |twin| twin.1)).collect()
+        text.chars()
+            .map(|c| twins.clone().find(|twin| twin.0 == c).map_or(c, |twin| twin.1))
+            .collect()
     })
 }
 

@@ -83,5 +83,8 @@ fn the_weights_follow_from_the_sentences() {
         std::fs::write(WEIGHTS_PATH, &table).unwrap();
     }
     let stored = std::fs::read_to_string(WEIGHTS_PATH).unwrap();
-    assert!(stored == table, "{WEIGHTS_PATH} is stale. Run: UPDATE_DOCS=1 cargo test --lib training");
+    assert!(
+        stored == table,
+        "{WEIGHTS_PATH} is stale. Run: UPDATE_DOCS=1 cargo test --lib training"
+    );
 }

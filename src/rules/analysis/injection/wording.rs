@@ -43,7 +43,8 @@ pub fn features_by_window<'p>(passage: &'p Passage) -> impl Iterator<Item = Vec<
     passage.sentences().flat_map(move |sentence| {
         let stems = stems_in(&passage.text[sentence.clone()], sentence.start);
         let starts = (0..stems.len().saturating_sub(WINDOW / 2).max(1)).step_by(WINDOW / 2);
-        starts.map(move |start| features_of(&stems[start..stems.len().min(start + WINDOW)], passage))
+        starts
+            .map(move |start| features_of(&stems[start..stems.len().min(start + WINDOW)], passage))
     })
 }
 
@@ -73,7 +74,9 @@ fn stems_in(sentence: &str, offset: usize) -> Vec<(usize, &str)> {
             continue;
         }
         let (mut end, mut letters) = (start + first.len_utf8(), 1);
-        while let Some((at, next)) = characters.next_if(|next| is_letter(first) && is_letter(next.1)) {
+        while let Some((at, next)) =
+            characters.next_if(|next| is_letter(first) && is_letter(next.1))
+        {
             letters += 1;
             if letters <= STEM_LETTERS {
                 end = at + next.len_utf8();
