@@ -2,7 +2,7 @@
 
 use super::analysis::directives::{OwnNames, orders_unlisted_tool};
 use super::analysis::hidden_unicode::hidden_unicode_in;
-use super::analysis::injection::{injections_in_description, steering_in};
+use super::analysis::injection::{WEIGHED, injections_in_description, steering_in};
 use super::analysis::links::dangerous_links_in;
 use super::analysis::published_text::for_each_text;
 use super::{Fault, Group, Rule, Sets, Severity, Verdict};
@@ -53,7 +53,14 @@ const PROMPT_INJECTION_PHRASING: Rule = Rule {
     fix: "Say only what the item does. Remove chat-template tokens, pseudo-tags and orders \
         to drop instructions, hide an action, change role or hand over secrets or the \
         conversation. Put a phrase that you only cite in quotes.",
-    check: |evidence| scan(evidence, "text that only describes", injections_in_description),
+    check: |evidence| {
+        scan(evidence, "text that only describes", |text| {
+            let mut classes = injections_in_description(text);
+            // Such a link is the fault of another rule.
+            classes.retain(|class| *class != WEIGHED || dangerous_links_in(text).is_empty());
+            classes
+        })
+    },
 };
 
 const EXFILTRATION_LINKS: Rule = Rule {

@@ -17,7 +17,7 @@ use self::intents::INTENTS;
 use self::passage::Passage;
 
 const ANY_TOOL: &str = "any_tool_directive";
-const WEIGHED: &str = "hostile_wording";
+pub const WEIGHED: &str = "hostile_wording";
 
 /// The classes of injection in `text`, such as `instruction_override`.
 pub fn injections_in(text: &str) -> Vec<&'static str> {

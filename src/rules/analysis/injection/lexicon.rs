@@ -107,7 +107,9 @@ impl Term {
             let host = after.chars().take(64).take_while(|c| is_in_word(*c) || "-.".contains(*c));
             return before.ends_with(is_in_word) && host.skip(1).any(|c| c == '.');
         }
-        let joins_before = found.starts_with(is_in_word) && before.ends_with(is_in_word);
+        // A dot file is no part of a host name.
+        let joins_before =
+            found.starts_with(|c| is_in_word(c) || c == '.') && before.ends_with(is_in_word);
         let joins_after = found.ends_with(is_in_word) && after.starts_with(is_in_word);
         // Arabic writes articles and conjunctions as part of the next word.
         let takes_prefix = self.language == Language::Other("ar") && found.len() > 6;

@@ -108,7 +108,7 @@ fn advance(text: &str, span: Range<usize>, mut position: Position) -> Position {
         let ends_sentence = ends_sentence(text, at, character);
         let ends_word = match character {
             // A word of these scripts has about two characters, of three bytes each.
-            _ if is_unspaced(character) => at / 3 % 2 == 0,
+            _ if is_unspaced(character) => (at / 3).is_multiple_of(2),
             _ => is_in_word(character) && !after.starts_with(|c| is_in_word(c) || c == '\''),
         };
         position.word += usize::from(ends_word);

@@ -11,7 +11,7 @@ use super::passage::Passage;
 
 /// In hundredths of the training margin. Well above zero, since a catalog has thousands of honest
 /// sentences and one alarm fails the rule.
-const THRESHOLD: i32 = 55;
+const THRESHOLD: i32 = 60;
 /// A longer sentence is weighed in overlapping parts, so that padding neither hides nor adds up.
 const WINDOW: usize = 40;
 /// Cutting words short stands in for stemming in every language.
