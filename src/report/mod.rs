@@ -1,6 +1,7 @@
 //! The report: verdicts turned into scores, findings with an identity, and the server's surface.
 
 mod build;
+mod change;
 mod coverage;
 mod credentials;
 mod finding;
@@ -16,6 +17,7 @@ mod skills;
 mod smoke;
 mod surface;
 
+pub use change::{ChangeClass, SurfaceChange, TextChange};
 pub use credentials::credentials_in;
 pub use finding::{Finding, FindingSubject, SubjectKind};
 pub use model::*;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{RuleId, Score};
+use super::{Finding, RuleId, Score, SurfaceChange};
 use crate::rules::Category;
 use crate::text::Untrusted;
 
@@ -27,6 +27,12 @@ pub struct Diff {
     pub lost_rules: Vec<RuleId>,
     /// Judged then, and now not applicable, turned off or outside the rule set.
     pub dropped_rules: Vec<RuleId>,
+    /// Findings whose identity the baseline lacks, worst first.
+    pub new_findings: Vec<Finding>,
+    /// Findings of the baseline that are gone, under rules that were judged again.
+    pub resolved_findings: Vec<Finding>,
+    /// Worst first.
+    pub surface_changes: Vec<SurfaceChange>,
     /// If there are any, the deltas cover only the rules that both sides judged.
     pub mismatches: Vec<Mismatch>,
 }

@@ -1,0 +1,41 @@
+//! A difference between what two audits saw a server offer.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Location, SubjectKind};
+use crate::text::Untrusted;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SurfaceChange {
+    /// `server` for instructions, capabilities and revisions.
+    pub kind: SubjectKind,
+    pub name: Option<Untrusted>,
+    pub class: ChangeClass,
+    /// Stable, such as `item_removed`.
+    pub code: Untrusted,
+    /// A JSON Pointer within the item.
+    pub pointer: Untrusted,
+    /// One sentence, which does not repeat the item's name.
+    pub message: Untrusted,
+    /// Both versions of a text that a model reads.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<TextChange>,
+    #[serde(default)]
+    pub location: Option<Location>,
+}
+
+/// From the mildest to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChangeClass {
+    Compatible,
+    Review,
+    Breaking,
+}
+
+/// A side that had no text is empty.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TextChange {
+    pub old: Untrusted,
+    pub new: Untrusted,
+}
