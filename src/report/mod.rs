@@ -19,7 +19,7 @@ mod surface;
 
 pub use change::{ChangeClass, SurfaceChange, TextChange};
 pub use credentials::credentials_in;
-pub use finding::{Finding, FindingSubject, SubjectKind};
+pub use finding::{Finding, FindingSubject, Location, SubjectKind};
 pub use model::*;
 pub use outcome::{Diff, Gate, Mismatch};
 pub use results::{RuleId, RuleResult, SkippedRule};
