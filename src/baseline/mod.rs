@@ -5,6 +5,7 @@ mod diff;
 mod gate;
 mod parse;
 mod portable;
+mod schema;
 mod smoke_gate;
 #[cfg(test)]
 mod tests;
