@@ -14,6 +14,7 @@ mod evidence;
 mod exercise;
 mod files;
 mod github;
+mod locate;
 mod net;
 mod offline;
 mod render;
