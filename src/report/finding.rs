@@ -25,6 +25,9 @@ pub struct Finding {
     /// A digest of rule id, subject and pointer; never of wording or list position.
     pub fingerprint: Untrusted,
     pub location: Option<Location>,
+    /// The reason of the waiver that takes it out of the severity gates and SARIF.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waived: Option<Untrusted>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -115,6 +118,7 @@ pub(super) fn findings_of(
             message: redactor.text(&message).shortened(LONGEST_MESSAGE),
             fingerprint: Untrusted::digest(&format!("{}\n{place}", judgement.rule.id)),
             location: None,
+            waived: None,
         }
     };
     let mut findings: Vec<Finding> = by_identity.into_iter().map(finding).collect();

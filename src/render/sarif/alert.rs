@@ -62,5 +62,6 @@ fn whole_rule(report: &Report, result: &RuleResult) -> Finding {
         message: result.message.clone(),
         fingerprint: Untrusted::digest(result.rule_id.as_str()),
         location: None,
+        waived: None,
     }
 }
