@@ -12,6 +12,7 @@ pub mod rule_text;
 mod sarif;
 mod smoke;
 mod terminal;
+mod word_diff;
 
 pub use json::json;
 pub use markdown::{MarkdownOptions, markdown, markdown_failure};
