@@ -13,7 +13,7 @@ jobs:
     runs-on: ubuntu-latest
     permissions:
       actions: read # the upload, in a private repository
-      contents: read # the checkout
+      contents: read # the checkout, and the baseline at the base commit
       pull-requests: write # the comment
       security-events: write # the upload
     steps:
@@ -25,7 +25,9 @@ jobs:
         with:
           start: uv run weather-mcp --port 8000
           target: http://127.0.0.1:8000/mcp
-          fail-on: high
+          baseline: mcpscore-baseline.json
+          fail-on-new: low
+          fail-on-drift: breaking
           sarif-path: mcpscore.sarif
       # Also after a failed gate. An audit that did not finish leaves the output empty.
       - if: ${{ !cancelled() && steps.mcpscore.outputs.sarif-path != '' }}

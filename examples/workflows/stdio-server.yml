@@ -28,4 +28,5 @@ jobs:
           package: npm:@acme/weather-mcp
           baseline: mcpscore-baseline.json
           min-score: 85
-          max-drop: 0
+          fail-on-new: low # new findings fail; old ones do not
+          fail-on-drift: breaking # so do changes that break clients

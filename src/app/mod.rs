@@ -33,7 +33,9 @@ pub async fn run(settings: &Settings, baseline: &Baseline, console: &Console) ->
         baseline::apply(report, baseline, &settings.thresholds);
     }
     let sarif = SarifOptions { fallback_path: fallback_path(settings), category: None };
-    Outcome { sarif, recording, ..Outcome::of(report) }
+    let mut outcome = Outcome { sarif, recording, ..Outcome::of(report) };
+    outcome.markdown.refresh_command = settings.refresh_command.clone();
+    outcome
 }
 
 /// Gates the report at `new` against the one at `old`.

@@ -60,6 +60,7 @@ impl Action {
             Err(error) => Outcome::of(Err(error)),
         };
         outcome.markdown.details_url = job.url();
+        outcome.markdown.baseline_is_at_base = base::is_read_at_base(job, settings);
         outcome
     }
 

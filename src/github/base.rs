@@ -34,6 +34,11 @@ pub async fn baseline(
     }
 }
 
+pub fn is_read_at_base(job: &Job, settings: &Settings) -> bool {
+    let tracked = settings.baseline.as_deref().and_then(|path| job.workspace.in_checkout(path));
+    job.event.pull_request.is_some() && tracked.is_some()
+}
+
 fn unreadable(place: &str, error: &ApiError) -> Error {
     let next_step = match error {
         ApiError::Refused { .. } => {

@@ -13,6 +13,12 @@ pub(super) fn code(text: &Untrusted, limit: usize) -> String {
     span(&text.shortened(limit).terminal())
 }
 
+/// As [`code`], whole and without the spaces around it, unless they are all that it has.
+pub(super) fn trimmed_code(text: &Untrusted) -> String {
+    let line = text.terminal();
+    span(if line.trim().is_empty() { &line } else { line.trim() })
+}
+
 /// A sentence that should be ours, but may come from a stored report. Plain words stay as they are,
 /// and every other word becomes a code span.
 pub(super) fn prose(text: &Untrusted, limit: usize) -> String {

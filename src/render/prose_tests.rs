@@ -1,6 +1,6 @@
 //! The two outputs that people read: the terminal report and Markdown.
 
-use pulldown_cmark::{Event, Options, Parser};
+use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
 use super::{MarkdownOptions, markdown, markdown_failure, terminal};
@@ -107,7 +107,7 @@ fn an_audit_that_could_not_run_shows_its_cause() {
 fn report_of(payload: &str) -> Report {
     fn fill(value: &mut Value, payload: &str) {
         const FREE: &str = "target name version message rule_name suggested_fix partial_reason \
-                            negotiated_version";
+                            negotiated_version path waived";
         match value {
             Value::Array(items) => items.iter_mut().for_each(|item| fill(item, payload)),
             Value::Object(members) => {
@@ -122,6 +122,22 @@ fn report_of(payload: &str) -> Report {
         }
     }
     let mut report = json!(regression().and_partial().and_listing_error(ListKind::Tools, 1, -1));
+    let location = json!({"path": "", "line": 1, "end_line": 2});
+    let findings = report["findings"].as_array_mut().unwrap();
+    findings.iter_mut().for_each(|finding| finding["location"] = location.clone());
+    let waived = findings.iter().position(|finding| finding["rule_id"] == DESCRIBED).unwrap();
+    findings[waived]["waived"] = "".into();
+    report["diff"]["resolved_findings"] = json!([findings[waived]]);
+    let change = |kind, class, text| {
+        json!({"kind": kind, "name": "", "class": class, "code": payload, "pointer": payload,
+            "message": "", "location": location, "text": text})
+    };
+    report["diff"]["surface_changes"] = json!([
+        change("tool", "breaking", Value::Null),
+        change("prompt", "review", json!({"old": "", "new": payload})),
+        change("prompt", "review", json!({"old": payload, "new": ""})),
+        change("resource", "compatible", Value::Null),
+    ]);
     fill(&mut report, payload);
     report["gate"]["reasons"] = json!([payload]);
     report["gate"]["notes"] = json!([payload]);
@@ -144,7 +160,11 @@ fn structure_and_text(page: &str) -> (Vec<String>, String) {
 #[test]
 fn hostile_text_stays_inside_code_spans_and_changes_no_structure() {
     let page = |payload: &str| {
-        let options = MarkdownOptions { notices: vec![text(payload)], ..Default::default() };
+        let options = MarkdownOptions {
+            notices: vec![text(payload)],
+            refresh_command: Some(text(payload)),
+            ..Default::default()
+        };
         let one_line = text(&payload.replace('\n', " "));
         markdown(&report_of(payload), &options) + "\n" + &markdown_failure(&one_line, &options)
     };
@@ -157,6 +177,29 @@ fn hostile_text_stays_inside_code_spans_and_changes_no_structure() {
         assert!(!outside.contains("evil.example") && !outside.contains("GH-"), "{outside}");
         assert!(page.contains("evil") && !page.contains("<!--"), "{page}");
     }
+}
+
+#[test]
+fn hostile_paths_make_no_link_of_their_own() {
+    let root = "https://example.com/blob/feed/";
+    let options = MarkdownOptions { source_url: root.parse().ok(), ..Default::default() };
+    let ours = regex::Regex::new(&format!("^{root}[A-Za-z0-9%/._-]+#L1-L2$")).unwrap();
+    let mut links = 0;
+    for (first, second) in HOSTILE.iter().flat_map(|first| HOSTILE.map(|second| (first, second))) {
+        let page = markdown(&report_of(&format!("{first}]({second}")), &options);
+        for event in Parser::new_ext(&page, Options::all()) {
+            match event {
+                Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+                    assert!(ours.is_match(&dest_url), "{dest_url}");
+                    links += 1;
+                }
+                Event::Html(html) | Event::InlineHtml(html) => assert!(!html.contains("evil")),
+                Event::Text(text) => assert!(!text.contains(['@', '#', '[', '<']), "{text}"),
+                _ => {}
+            }
+        }
+    }
+    assert!(links > 0);
 }
 
 #[test]
@@ -195,7 +238,7 @@ fn a_long_page_loses_its_least_important_entries_and_counts_them() {
 
     let page = within(1500);
     let left_out = 60 - page.matches("`old_").count();
-    assert!(page.contains("`late`") && page.contains("</details>\n\nRules: "), "{page}");
+    assert!(page.contains("`late`") && page.contains("</details>\n\nAudit of "), "{page}");
     assert!(left_out < 60 && page.contains(&format!("… {left_out} left out")), "{page}");
     for max_bytes in (0..9000).step_by(211) {
         let page = within(max_bytes);

@@ -2,6 +2,7 @@
 
 mod credentials;
 mod outputs;
+mod refresh;
 mod server;
 mod sign_in;
 mod smoke;
@@ -20,7 +21,7 @@ use crate::error::Error;
 use crate::exercise::SmokePlan;
 use crate::report::ConfigFacts;
 use crate::rules::Policy;
-use crate::text::Redactor;
+use crate::text::{Redactor, Untrusted};
 use crate::transport::Limits;
 
 pub struct Settings {
@@ -31,6 +32,8 @@ pub struct Settings {
     pub config: Option<ConfigFacts>,
     pub config_path: Option<PathBuf>,
     pub baseline: Option<PathBuf>,
+    /// The shell command that writes that baseline anew.
+    pub refresh_command: Option<Untrusted>,
     pub thresholds: Thresholds,
     pub outputs: Outputs,
     pub verbose: bool,
@@ -69,6 +72,7 @@ impl Settings {
         if options.server.is_offline() {
             options.smoke.enabled.get_or_insert(false);
         }
+        let given = options.clone();
         let options = options.over(config.map(|file| file.options.clone()).unwrap_or_default());
         let limits = options.limits.into();
         let is_offline = options.server.is_offline();
@@ -102,6 +106,8 @@ impl Settings {
             smoke,
             config: config.map(|file| file.announce(console)),
             config_path: config.map(|file| file.path.clone()),
+            refresh_command: (options.baseline.path.as_deref())
+                .and_then(|path| refresh::command(&given, path, console.redactor())),
             baseline: options.baseline.path,
             thresholds: options.gate.into(),
             outputs,

@@ -173,7 +173,7 @@ fn check_offline(options: &ServerOptions) -> Result<(), Error> {
 }
 
 /// Quoted as Python's `shlex.join` does it, since reports are matched by their target.
-fn quoted(words: &[OsString], redactor: &Redactor) -> String {
+pub(super) fn quoted(words: &[OsString], redactor: &Redactor) -> String {
     let is_safe = |c: char| c.is_ascii_alphanumeric() || "_@%+=:,./-".contains(c);
     let quote = |word: &OsString| {
         // Quoting can split a secret, so each word is redacted first.
