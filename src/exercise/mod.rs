@@ -6,4 +6,5 @@ mod mirrored;
 mod schema;
 mod smoke;
 
+pub use schema::local_pointer;
 pub use smoke::{Check, Named, SmokePlan, smoke};

@@ -1,8 +1,22 @@
 //! Compares two JSON Schemas by what they accept and by what they tell a model.
 
+mod branch;
+mod change;
+mod document;
+mod limits;
+mod members;
+mod notes;
+#[cfg(test)]
+mod tests;
+mod walk;
+
 use serde_json::Value;
 
 use crate::report::ChangeClass;
+use crate::text::digest_json;
+use change::{Code, Found, Place};
+use document::Document;
+use walk::Walk;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -23,12 +37,27 @@ pub struct SchemaChange {
 }
 
 pub fn compare(old: &Value, new: &Value, direction: Direction) -> Vec<SchemaChange> {
-    let change = SchemaChange {
-        class: ChangeClass::Review,
-        code: "schema_undecided",
-        pointer: String::new(),
-        message: format!("{direction:?} schema changed."),
-        text: None,
-    };
-    (old != new).then_some(change).into_iter().collect()
+    if digest_json(old) == digest_json(new) {
+        return Vec::new();
+    }
+    let (old, new) = (Document::new(old), Document::new(new));
+    let (mut walk, top) = (Walk::new(&old, &new), Place::default());
+    walk.schemas(&[old.top()], &[new.top()], &top);
+    if old.is_spent() || new.is_spent() {
+        let predicate = "changed, and is too intricate to compare in full".to_owned();
+        walk.found.push(Found { code: Code::Undecided, place: top.clone(), predicate, text: None });
+    } else {
+        walk.unvisited_texts();
+    }
+    if old.unknown_dialect() != new.unknown_dialect() {
+        walk.note(Code::Undecided, &top.at("/$schema"), "is written in another dialect");
+    }
+    if old.has_scoped_references || new.has_scoped_references {
+        walk.note(Code::Undecided, &top, "changed, and has references that depend on scope");
+    }
+    let mut changes: Vec<_> =
+        walk.found.into_iter().map(|found| found.classed(direction)).collect();
+    changes.sort_by(|a, b| (&a.pointer, a.code, &a.message).cmp(&(&b.pointer, b.code, &b.message)));
+    changes.dedup();
+    changes
 }

@@ -1,0 +1,95 @@
+//! The properties of objects and the items of arrays.
+
+use super::branch::{Branch, KINDS};
+use super::change::{Code, Place};
+use super::document::{Document, Node};
+use super::walk::Walk;
+
+/// Whether `nodes` describe values, as for a map, and do not just allow or refuse them all.
+fn describes_values<'a>(document: &Document<'a>, nodes: &[Node<'a>]) -> bool {
+    let branches = document.branches(nodes);
+    let is_free = |branch: &Branch| {
+        branch.values().is_none()
+            && KINDS.iter().all(|kind| branch.allows(kind))
+            && branch.declared().is_empty()
+    };
+    !branches.is_empty() && !branches.iter().any(is_free)
+}
+
+impl<'a> Walk<'a> {
+    pub fn properties(&mut self, old: &Branch<'a>, new: &Branch<'a>, place: &Place) {
+        let (had, has) = (old.declared(), new.declared());
+        let (needed, needs) = (old.required(), new.required());
+        for name in &(&had | &has) | &(&needed | &needs) {
+            if !self.new.spend(old.parts.len() + new.parts.len()) {
+                return;
+            }
+            let (before, after) = (old.property(name), new.property(name));
+            let (was_declared, is_declared) = (had.contains(name), has.contains(name));
+            let shown = if is_declared { after.first() } else { before.first() };
+            let place = place.member(name).at(shown.map_or(&place.pointer, |node| &node.pointer));
+            if was_declared && !is_declared {
+                let text = self.old.prose(&before).map(|text| (text, String::new()));
+                self.note_text(Code::PropertyRemoved, &place, "was removed", text);
+                continue;
+            }
+            if is_declared && !was_declared {
+                let text = self.new.prose(&after).map(|text| (String::new(), text));
+                match needs.contains(name) {
+                    true => self.note_text(
+                        Code::RequiredPropertyAdded,
+                        &place,
+                        "is new and required",
+                        text,
+                    ),
+                    false => {
+                        self.note_text(Code::PropertyAdded, &place, "is new and optional", text)
+                    }
+                }
+                if describes_values(self.old, &before) {
+                    let found = self.trial(|walk| walk.schemas(&before, &after, &place));
+                    self.found
+                        .extend(found.into_iter().filter(|found| !found.code.is_annotation()));
+                }
+                if old.all("patternProperties").next().is_some() {
+                    self.note(
+                        Code::Undecided,
+                        &place,
+                        "may have been covered by patternProperties",
+                    );
+                }
+            } else if is_declared {
+                self.schemas(&before, &after, &place);
+            }
+            match (needed.contains(name), needs.contains(name)) {
+                (false, true) if was_declared == is_declared => {
+                    self.note(Code::NowRequired, &place, "is now required")
+                }
+                (true, false) => self.note(Code::NowOptional, &place, "is no longer required"),
+                _ => {}
+            }
+        }
+        let (before, after) =
+            (old.nodes("additionalProperties"), new.nodes("additionalProperties"));
+        let place = place.of("additionalProperties", old, new);
+        match (self.old.branches(&before).is_empty(), self.new.branches(&after).is_empty()) {
+            (false, true) => {
+                self.note(Code::Closed, &place, "no longer allows undeclared properties")
+            }
+            (true, false) => self.note(Code::Opened, &place, "now allows undeclared properties"),
+            _ => self.schemas(&before, &after, &place.member("*")),
+        }
+    }
+
+    pub fn items(&mut self, old: &Branch<'a>, new: &Branch<'a>, place: &Place) {
+        let length = old.tuple_length().max(new.tuple_length());
+        let reaches = |branch: &Branch, index: usize| {
+            branch.all("maxItems").filter_map(|most| most.as_u64()).all(|most| most > index as u64)
+        };
+        // Past either side's maxItems, the change of that limit says it all.
+        for index in (0..=length).take_while(|index| reaches(old, *index) && reaches(new, *index)) {
+            let name = if index == length { "[]".to_owned() } else { format!("[{index}]") };
+            self.schemas(&old.item(index), &new.item(index), &place.member(&name));
+        }
+    }
+}

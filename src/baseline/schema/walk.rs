@@ -1,0 +1,329 @@
+//! Walks two schemas together, kind of value by kind of value.
+
+use std::collections::HashSet;
+use std::mem::{replace, take};
+use std::slice::from_ref;
+
+use serde_json::Value;
+
+use super::branch::{Branch, KINDS, Values, kind_of, tags_differ};
+use super::change::{Code, Found, Place, brief};
+use super::document::{DEEPEST, Document, Node, canonical};
+
+type Pair = [Vec<*const Value>; 2];
+
+pub struct Walk<'a> {
+    pub old: &'a Document<'a>,
+    pub new: &'a Document<'a>,
+    pub found: Vec<Found>,
+    /// Pairs under comparison. Meeting one again is recursion, which adds nothing.
+    active: Vec<Pair>,
+    done: HashSet<Pair>,
+}
+
+/// What a schema allows of one kind: listed values, and branches that list none.
+struct Allowed<'a> {
+    listed: Values<'a>,
+    open: Vec<Branch<'a>>,
+}
+
+impl<'a> Allowed<'a> {
+    fn new(document: &Document<'a>, branches: &[Branch<'a>], kind: &str) -> Self {
+        let (mut listed, mut open) = (Values::new(), Vec::new());
+        for branch in branches.iter().filter(|branch| branch.allows(kind)) {
+            let values: Vec<&Value> = match (branch.values(), kind) {
+                (Some(values), _) => {
+                    values.into_values().filter(|value| kind_of(value) == kind).collect()
+                }
+                (None, "null") => vec![&Value::Null],
+                (None, "boolean") => vec![&Value::Bool(false), &Value::Bool(true)],
+                (None, _) => {
+                    open.push(branch.clone());
+                    continue;
+                }
+            };
+            document.spend(values.len());
+            if matches!(kind, "array" | "object") && !values.is_empty() && branch.has_structure() {
+                document.give_up();
+            }
+            listed.extend(
+                document
+                    .admitted(branch, values)
+                    .into_iter()
+                    .map(|value| (canonical(value), value)),
+            );
+        }
+        Self { listed, open }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.listed.is_empty() && self.open.is_empty()
+    }
+
+    /// The values that `other` lists and that are not sure to be allowed here.
+    fn lacks(&self, document: &Document<'a>, other: &Self) -> Option<String> {
+        let mut left = other.listed.clone();
+        left.retain(|key, _| !self.listed.contains_key(key));
+        for branch in self.open.iter().filter(|branch| !branch.has_structure()) {
+            for value in document.admitted(branch, left.values().copied().collect()) {
+                left.remove(&canonical(value));
+            }
+        }
+        left.into_keys().reduce(|all, one| all + ", " + &one).map(|all| brief(&all))
+    }
+}
+
+impl Branch<'_> {
+    fn has_structure(&self) -> bool {
+        let structural =
+            |key: &String| ["tems", "roperties", "required"].iter().any(|end| key.ends_with(end));
+        self.parts
+            .iter()
+            .filter_map(|part| part.value.as_object())
+            .any(|part| part.keys().any(structural))
+    }
+}
+
+impl Place {
+    /// The place of the keyword `key`, where either side has it.
+    pub fn of<'a>(&self, key: &str, old: &Branch<'a>, new: &Branch<'a>) -> Self {
+        let node = new.nodes(key).pop().or_else(|| old.nodes(key).pop());
+        node.map_or_else(|| self.clone(), |node| self.at(&node.pointer))
+    }
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(old: &'a Document<'a>, new: &'a Document<'a>) -> Self {
+        Self { old, new, found: Vec::new(), active: Vec::new(), done: HashSet::new() }
+    }
+
+    pub fn note(&mut self, code: Code, place: &Place, predicate: &str) {
+        self.note_text(code, place, predicate, None);
+    }
+
+    pub fn note_text(
+        &mut self,
+        code: Code,
+        place: &Place,
+        predicate: &str,
+        text: Option<(String, String)>,
+    ) {
+        // With the budget spent, branches are incomplete and their differences mean nothing.
+        if !self.old.is_spent() && self.new.spend(5) {
+            self.found.push(Found {
+                code,
+                place: place.clone(),
+                predicate: predicate.to_owned(),
+                text,
+            });
+        }
+    }
+
+    /// What `work` finds, without keeping it.
+    pub fn trial(&mut self, work: impl FnOnce(&mut Self)) -> Vec<Found> {
+        let (found, done) = (take(&mut self.found), take(&mut self.done));
+        work(self);
+        self.done = done;
+        replace(&mut self.found, found)
+    }
+
+    pub fn schemas(&mut self, old: &[Node<'a>], new: &[Node<'a>], place: &Place) {
+        if self.active.len() > DEEPEST {
+            self.new.give_up();
+        }
+        if (old.is_empty() && new.is_empty()) || self.old.is_spent() || !self.new.spend(10) {
+            return;
+        }
+        let place = &new
+            .first()
+            .or(old.first())
+            .map_or_else(|| place.clone(), |node| place.at(&node.pointer));
+        let (old, new) = (self.old.branches(old), self.new.branches(new));
+        let pair = [&old, &new].map(|branches| {
+            // The null pointer ends a branch.
+            let is_link = |part: &&Node| {
+                part.value.as_object().is_some_and(|all| all.len() == 1 && all.contains_key("$ref"))
+            };
+            let addresses = |branch: &Branch| {
+                branch
+                    .parts
+                    .iter()
+                    .filter(|part| !is_link(part))
+                    .map(Node::address)
+                    .chain([std::ptr::null()])
+                    .collect::<Vec<_>>()
+            };
+            branches.iter().flat_map(addresses).collect::<Vec<_>>()
+        });
+        // A pair without subschemas on both sides can stand for many places.
+        let is_shared = pair.iter().all(|side| side.iter().any(|address| !address.is_null()));
+        if self.active.contains(&pair) || (is_shared && !self.done.insert(pair.clone())) {
+            return;
+        }
+        self.active.push(pair);
+        let start = self.found.len();
+        let entangled = self.notes(&old, &new, place);
+        let notes_apart = self.found.len() == start && old.len().max(new.len()) > 1;
+        let (mut lost, mut gained) = (Vec::new(), Vec::new());
+        for kind in KINDS {
+            let (before, after) =
+                (Allowed::new(self.old, &old, kind), Allowed::new(self.new, &new, kind));
+            let name = |side: &Allowed| {
+                if kind == "number" && side.open.iter().any(Branch::is_integer) {
+                    "integer"
+                } else {
+                    kind
+                }
+            };
+            match (before.is_empty(), after.is_empty()) {
+                (true, true) => {}
+                (false, true) => lost.push(name(&before)),
+                (true, false) => gained.push(name(&after)),
+                (false, false) => self.kind(kind, before, after, place, notes_apart),
+            }
+        }
+        if !lost.is_empty() {
+            self.note(Code::TypeNarrowed, place, &format!("no longer allows {}", lost.join(", ")));
+        }
+        if !gained.is_empty() {
+            self.note(Code::TypeWidened, place, &format!("now allows {}", gained.join(", ")));
+        }
+        if entangled
+            && self.found[start..]
+                .iter()
+                .any(|found| !found.code.is_annotation() && found.code != Code::Undecided)
+        {
+            self.note(
+                Code::Undecided,
+                place,
+                "changed beside a keyword whose effect may change with it",
+            );
+        }
+        self.active.pop();
+    }
+
+    fn kind(
+        &mut self,
+        kind: &str,
+        old: Allowed<'a>,
+        new: Allowed<'a>,
+        place: &Place,
+        notes_apart: bool,
+    ) {
+        if let Some(values) = new.lacks(self.new, &old) {
+            self.note(Code::EnumNarrowed, place, &format!("no longer allows {values}"));
+        }
+        if let Some(values) = old.lacks(self.old, &new) {
+            self.note(Code::EnumWidened, place, &format!("now allows {values}"));
+        }
+        match (&old.open[..], &new.open[..]) {
+            ([], []) => {}
+            (_, []) => self.note(Code::EnumNarrowed, place, "now allows only listed values"),
+            ([], open) => {
+                self.note(Code::EnumWidened, place, "is no longer limited to listed values");
+                if open.iter().all(|branch| branch.all("format").next().is_some()) {
+                    self.note(
+                        Code::Undecided,
+                        place,
+                        "has a format that the listed values may not fit",
+                    );
+                }
+            }
+            ([old], [new]) => self.branch(kind, old, new, place),
+            (old, new) => self.union(kind, old, new, place, notes_apart),
+        }
+    }
+
+    fn branch(&mut self, kind: &str, old: &Branch<'a>, new: &Branch<'a>, place: &Place) {
+        self.limits(kind, old, new, place);
+        match kind {
+            "object" => self.properties(old, new, place),
+            "array" => self.items(old, new, place),
+            _ => {}
+        }
+    }
+
+    /// Pairs the branches that are the same, then those most alike. The rest are gone or new.
+    fn union(
+        &mut self,
+        kind: &str,
+        old: &[Branch<'a>],
+        new: &[Branch<'a>],
+        place: &Place,
+        notes_apart: bool,
+    ) {
+        let compare = |walk: &mut Self, a: &Branch<'a>, b: &Branch<'a>| {
+            if notes_apart {
+                walk.notes(from_ref(a), from_ref(b), place);
+            }
+            walk.branch(kind, a, b, place);
+        };
+        let new_tags: Vec<_> = new.iter().map(|branch| self.new.tags(branch)).collect();
+        let mut candidates = Vec::new();
+        for (i, a) in old.iter().enumerate() {
+            let tags = self.old.tags(a);
+            for (j, b) in new.iter().enumerate().filter(|(j, _)| !tags_differ(&tags, &new_tags[*j]))
+            {
+                if !self.new.spend(10) {
+                    return;
+                }
+                let found = self.trial(|walk| compare(walk, a, b));
+                let codes: Vec<_> = found
+                    .iter()
+                    .map(|found| found.code)
+                    .filter(|code| !code.is_annotation())
+                    .collect();
+                let distance = (
+                    a.declared().symmetric_difference(&b.declared()).count(),
+                    codes.len(),
+                    found.len(),
+                );
+                candidates.push((distance, i, j, codes));
+            }
+        }
+        candidates.sort_by_key(|(distance, ..)| *distance);
+        let (mut old_paired, mut new_paired) = (HashSet::new(), HashSet::new());
+        // A branch within one of the other side has lost or gained nothing, paired or not.
+        let within = |test: fn(Code) -> bool| {
+            candidates.iter().filter(move |(.., codes)| codes.iter().all(|code| test(*code)))
+        };
+        let kept: HashSet<_> = within(Code::widens).map(|(_, i, ..)| *i).collect();
+        let known: HashSet<_> = within(Code::narrows).map(|(_, _, j, _)| *j).collect();
+        for (_, i, j, _) in &candidates {
+            if !old_paired.contains(i) && !new_paired.contains(j) {
+                old_paired.insert(*i);
+                new_paired.insert(*j);
+                let mut found = self.trial(|walk| compare(walk, &old[*i], &new[*j]));
+                found.retain(|found| {
+                    !((found.code.narrows() && kept.contains(i))
+                        || (found.code.widens() && known.contains(j)))
+                });
+                self.found.extend(found);
+            }
+        }
+        for i in (0..old.len()).filter(|i| !old_paired.contains(i) && !kept.contains(i)) {
+            self.note(
+                Code::TypeNarrowed,
+                place,
+                &format!("lost one of its {kind} forms{}", self.old.tag_of(&old[i])),
+            );
+        }
+        for j in (0..new.len()).filter(|j| !new_paired.contains(j) && !known.contains(j)) {
+            self.note(
+                Code::TypeWidened,
+                place,
+                &format!("has a new {kind} form{}", self.new.tag_of(&new[j])),
+            );
+        }
+    }
+}
+
+impl<'a> Document<'a> {
+    fn tag_of(&self, branch: &Branch<'a>) -> String {
+        let tag = self
+            .tags(branch)
+            .into_iter()
+            .find_map(|(name, mut values)| Some(format!("{name} {}", values.pop_first()?)));
+        tag.map(|tag| format!(" ({})", brief(&tag))).unwrap_or_default()
+    }
+}
