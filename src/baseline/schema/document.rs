@@ -154,6 +154,15 @@ impl<'a> Document<'a> {
         !self.is_spent()
     }
 
+    pub fn steps(&self) -> usize {
+        self.steps.get()
+    }
+
+    /// Goes on from `steps` after giving up, at a price that bounds how often.
+    pub fn resume(&self, steps: usize) {
+        self.steps.set(steps.saturating_add(MOST_STEPS / 8));
+    }
+
     pub fn give_up(&self) {
         self.steps.set(usize::MAX);
     }

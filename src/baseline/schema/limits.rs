@@ -81,12 +81,19 @@ impl<'a> Document<'a> {
             branch.allows(kind_of(value))
                 && !(branch.is_integer() && value.as_f64().is_some_and(|n| n.fract() != 0.0))
         });
+        let Some(first) = values.first().copied().filter(|one| one.is_string() || one.is_number())
+        else {
+            return values;
+        };
+        let applies =
+            |key: &&&str| first.is_string() == (key.ends_with("Length") || **key == "pattern");
         for part in &branch.parts {
             let limits: Map<_, _> = SCALAR_LIMITS
                 .iter()
+                .filter(applies)
                 .filter_map(|key| Some((key.to_string(), part.value.get(key)?.clone())))
                 .collect();
-            let cost = if limits.contains_key("pattern") { 5_000 } else { 20 };
+            let cost = if limits.contains_key("pattern") { 1_000 } else { 20 };
             if values.is_empty()
                 || limits.is_empty()
                 || !self.spend(cost + cost / 10 * values.len())

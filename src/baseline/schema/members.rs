@@ -35,7 +35,7 @@ impl<'a> Walk<'a> {
             }
             if is_declared && !was_declared {
                 let text = self.new.prose(&after).map(|text| (String::new(), text));
-                match needs.contains(name) {
+                match needs.contains(name) && !needed.contains(name) {
                     true => self.note_text(
                         Code::RequiredPropertyAdded,
                         &place,
@@ -59,7 +59,7 @@ impl<'a> Walk<'a> {
                     );
                 }
             } else if is_declared {
-                self.schemas(&before, &after, &place);
+                self.member(&before, &after, &place);
             }
             match (needed.contains(name), needs.contains(name)) {
                 (false, true) if was_declared == is_declared => {

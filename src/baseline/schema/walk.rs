@@ -127,6 +127,17 @@ impl<'a> Walk<'a> {
         replace(&mut self.found, found)
     }
 
+    /// An argument that is too intricate must not hide what happened to the others.
+    pub fn member(&mut self, old: &[Node<'a>], new: &[Node<'a>], place: &Place) {
+        let steps = (self.old.steps(), self.new.steps());
+        self.schemas(old, new, place);
+        if self.active.len() == 1 && (self.old.is_spent() || self.new.is_spent()) {
+            self.old.resume(steps.0);
+            self.new.resume(steps.1);
+            self.note(Code::Undecided, place, "is too intricate to compare in full");
+        }
+    }
+
     pub fn schemas(&mut self, old: &[Node<'a>], new: &[Node<'a>], place: &Place) {
         if self.active.len() > DEEPEST {
             self.new.give_up();
