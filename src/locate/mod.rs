@@ -1,4 +1,17 @@
 //! Maps a catalog's items to the lines of source that define them.
+//!
+//! Files that mention a name are parsed into definitions, constants and mounts. A name is
+//! located only when one definition is left after the tie-breakers.
+
+mod choose;
+mod constants;
+mod facts;
+mod labels;
+mod mentions;
+mod sources;
+mod syntax;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 
@@ -22,6 +35,24 @@ pub struct Lines {
 }
 
 /// One answer for each of `wanted`. `entry`, the script or folder that the command names, breaks ties.
-pub fn locate(_root: &Path, _entry: Option<&Path>, wanted: &[Wanted]) -> Vec<Option<Lines>> {
-    vec![None; wanted.len()]
+pub fn locate(root: &Path, entry: Option<&Path>, wanted: &[Wanted]) -> Vec<Option<Lines>> {
+    if wanted.iter().all(|item| item.kind == SubjectKind::Package) {
+        return vec![None; wanted.len()];
+    }
+    let entry = entry.and_then(|entry| sources::entry_within(root, entry));
+    let tree = sources::walk(root, entry.as_deref());
+    let files = mentions::parse_relevant(root, &tree.code, wanted);
+    let index = choose::Index::new(&files, entry.as_deref());
+    let wants_skills = wanted.iter().any(|item| item.kind == SubjectKind::Skill);
+    let skills =
+        if wants_skills { sources::skills(root, &tree.skills) } else { Default::default() };
+    let find = |item: &Wanted| match item.kind {
+        SubjectKind::Package => None,
+        SubjectKind::Skill => match skills.get(&item.name)?.as_slice() {
+            [only] => Some(only.clone()),
+            _ => None,
+        },
+        _ => index.find(item),
+    };
+    wanted.iter().map(find).collect()
 }

@@ -1,0 +1,151 @@
+//! Finds the definitions that carry a name, and settles on one or on none.
+
+use std::collections::HashMap;
+
+use super::constants::Constants;
+use super::facts::{Definition, File};
+use super::labels::{Strength, squash};
+use super::mentions::prefix_splits;
+use super::sources::{is_build_output, is_example};
+use super::{Lines, Wanted};
+use crate::report::SubjectKind;
+
+/// Only the start of a description is compared: the rest is often put together at run time.
+const DESCRIPTION_CHARS: usize = 60;
+/// More definitions of one name than this are ambiguous without a look.
+const MAX_CANDIDATES: usize = 200;
+
+type Candidate<'a> = (&'a File, &'a Definition);
+
+/// Keeps the items that rank highest.
+pub(super) fn prefer<T, R: Ord>(items: &mut Vec<T>, rank: impl Fn(&T) -> R) {
+    if items.len() > 1 {
+        let best = items.iter().map(&rank).max();
+        items.retain(|item| Some(rank(item)) == best);
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Index<'a> {
+    by_name: HashMap<&'a str, Vec<Candidate<'a>>>,
+    /// By squashed function name, since SDKs change its case.
+    by_function: HashMap<String, Vec<Candidate<'a>>>,
+    /// The servers mounted under each prefix.
+    mounts: HashMap<&'a str, Vec<&'a str>>,
+    /// Servers whose name the source does not spell.
+    unnamed_servers: Vec<Candidate<'a>>,
+    entry: Option<&'a str>,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(files: &'a [File], entry: Option<&'a str>) -> Self {
+        let constants = Constants::new(files);
+        let mut index = Self { entry, ..Self::default() };
+        for file in files {
+            for mount in &file.mounts {
+                if let Some(prefix) = constants.resolve(file, &mount.prefix) {
+                    index.mounts.entry(prefix).or_default().push(&mount.server);
+                }
+            }
+            for definition in &file.definitions {
+                let resolved = definition.names.iter().filter_map(|n| constants.resolve(file, n));
+                index.add((file, definition), resolved.collect());
+            }
+        }
+        index
+    }
+
+    fn add(&mut self, candidate: Candidate<'a>, names: Vec<&'a str>) {
+        let definition = candidate.1;
+        let is_server = definition.kind == Some(SubjectKind::Server);
+        if is_server && definition.strength == Strength::Sdk && names.is_empty() {
+            self.unnamed_servers.push(candidate);
+        }
+        for name in names {
+            self.by_name.entry(name).or_default().push(candidate);
+        }
+        if let Some(function) = &definition.function {
+            self.by_function.entry(squash(function)).or_default().push(candidate);
+            if let Some(stem) = function.strip_suffix("Async") {
+                self.by_function.entry(squash(stem)).or_default().push(candidate);
+            }
+        }
+    }
+
+    fn named(&self, name: &str) -> impl Iterator<Item = Candidate<'a>> {
+        let functions = self.by_function.get(&squash(name));
+        self.by_name.get(name).into_iter().chain(functions).flatten().copied()
+    }
+
+    fn mounted(&self, name: &str) -> Vec<Candidate<'a>> {
+        let mut found = Vec::new();
+        for (prefix, rest) in prefix_splits(name) {
+            let Some(servers) = self.mounts.get(prefix) else { continue };
+            // An import may rename the server, which leaves the file's name to go by.
+            let link = |(file, definition): &Candidate| {
+                let mut parts = file.path.split(['/', '.']).rev().skip(1).take(2);
+                let names_server =
+                    |part: &str| servers.iter().any(|s| s.split(['_', '.']).next() == Some(part));
+                let by_file = parts.any(|part| part == prefix || names_server(part));
+                (servers.contains(&definition.receiver.as_str()), by_file)
+            };
+            let mut linked: Vec<_> =
+                self.named(rest).filter(|c| link(c) != (false, false)).collect();
+            prefer(&mut linked, link);
+            found.extend(linked);
+        }
+        found
+    }
+
+    pub fn find(&self, wanted: &Wanted) -> Option<Lines> {
+        let kind = match wanted.kind {
+            SubjectKind::ResourceTemplate => SubjectKind::Resource,
+            kind => kind,
+        };
+        let description = squash(wanted.description.as_deref().unwrap_or_default());
+        let description: String = description.chars().take(DESCRIPTION_CHARS).collect();
+        let text = |(file, d): &Candidate<'a>| file.text.get(d.bytes.clone()).unwrap_or_default();
+        // A description that only repeats the name proves nothing.
+        let telling = !squash(&wanted.name).contains(&description);
+        let described = |c: &Candidate<'a>| telling && squash(text(c)).contains(&description);
+        let fits = |c: &Candidate<'a>| c.1.kind.map_or_else(|| described(c), |own| own == kind);
+
+        let mut found: Vec<_> = self.named(&wanted.name).filter(fits).collect();
+        found.extend(self.mounted(&wanted.name).into_iter().filter(fits));
+        if found.is_empty() && kind == SubjectKind::Server {
+            found.clone_from(&self.unnamed_servers);
+        } else if found.is_empty() {
+            found.extend(self.by_name.get(wanted.uri.as_deref()?)?.iter().copied().filter(fits));
+        }
+        if found.len() > MAX_CANDIDATES {
+            return None;
+        }
+        prefer(&mut found, |(file, _)| !is_build_output(&file.path));
+        prefer(&mut found, |(_, definition)| definition.kind.is_some());
+        prefer(&mut found, |c| wanted.uri.as_ref().is_some_and(|uri| text(c).contains(uri)));
+        prefer(&mut found, described);
+        prefer(&mut found, |(file, _)| self.nearness(&file.path));
+        prefer(&mut found, |(file, _)| !is_example(&file.path));
+        prefer(&mut found, |(_, definition)| definition.strength);
+        one_place(&found)
+    }
+
+    /// How many leading components a path shares with the entry.
+    fn nearness(&self, path: &str) -> usize {
+        let entry = self.entry.unwrap_or_default().split('/');
+        entry.zip(path.split('/')).take_while(|(a, b)| a == b).count()
+    }
+}
+
+/// The innermost definition, if all the others merely surround it.
+fn one_place(found: &[Candidate]) -> Option<Lines> {
+    let (file, inner) = found.iter().min_by_key(|(_, definition)| definition.bytes.len())?;
+    let surrounds = |(other, outer): &Candidate| {
+        other.path == file.path && outer.bytes.contains(&inner.bytes.start)
+    };
+    found.iter().all(surrounds).then(|| Lines {
+        path: file.path.clone(),
+        line: inner.rows.0 as u32 + 1,
+        end_line: inner.rows.1 as u32 + 1,
+    })
+}
