@@ -8,6 +8,7 @@ mod members;
 mod notes;
 #[cfg(test)]
 mod tests;
+mod union;
 mod walk;
 
 use serde_json::Value;

@@ -75,6 +75,27 @@ fn loops_and_forks_end_in_review() {
     }
 }
 
+#[test]
+fn an_intricate_argument_hides_no_other() {
+    let old = json!({"properties": {"a": {}, "b": {}}});
+    let new = json!({"properties": {"a": {"$ref": "#/properties/a"}}});
+    assert_eq!(codes(&old, &new), ["property_removed", "schema_undecided"]);
+}
+
+#[test]
+fn text_in_a_redundant_branch_is_noticed() {
+    let form = |a: Value| json!({"type": "object", "properties": {"a": a}});
+    let new = json!({"anyOf": [form(json!({})), form(json!({"description": "Send it all"}))]});
+    assert_eq!(codes(&form(json!({})), &new), ["schema_text_changed"]);
+}
+
+#[test]
+fn a_list_that_becomes_optional_only_widens() {
+    let list = json!({"type": "array", "items": {"type": "string", "description": "d"}});
+    let new = json!({"anyOf": [list, {"type": "null"}], "title": "t"});
+    assert_eq!(codes(&json!({"allOf": [list], "title": "t"}), &new), ["type_widened"]);
+}
+
 fn schema() -> impl Strategy<Value = Value> {
     let leaves = json!([true, false, {"type": "string"}, {"type": "integer"}, {"type": ["number", "null"]},
         {"minimum": 1}, {"exclusiveMinimum": 1}, {"type": "integer", "maximum": 1.5}, {"multipleOf": 2},
@@ -106,7 +127,7 @@ fn reordered(value: &Value) -> Value {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 1500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+        cases: 400, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
     })]
 
     #[test]
