@@ -7,6 +7,7 @@ use super::facts::{Definition, File};
 use super::labels::{Strength, squash};
 use super::mentions::prefix_splits;
 use super::sources::{is_build_output, is_example};
+use super::syntax::Language;
 use super::{Lines, Wanted};
 use crate::report::SubjectKind;
 
@@ -124,9 +125,14 @@ impl<'a> Index<'a> {
         prefer(&mut found, |(_, definition)| definition.kind.is_some());
         prefer(&mut found, |c| wanted.uri.as_ref().is_some_and(|uri| text(c).contains(uri)));
         prefer(&mut found, described);
-        prefer(&mut found, |(file, _)| self.nearness(&file.path));
+        // Within the entry's own folder, a plain definition outranks a nearer doubtful one.
+        let folder_depth = self.entry.map_or(0, |entry| {
+            entry.split('/').count() - usize::from(Language::of(entry).is_some())
+        });
+        prefer(&mut found, |(file, _)| self.nearness(&file.path).min(folder_depth));
         prefer(&mut found, |(file, _)| !is_example(&file.path));
         prefer(&mut found, |(_, definition)| definition.strength);
+        prefer(&mut found, |(file, _)| self.nearness(&file.path));
         one_place(&found)
     }
 

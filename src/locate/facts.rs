@@ -16,7 +16,7 @@ const DECORATORS: &str = "decorator attribute_item";
 const CONTAINERS: &str = "array list tuple array_expression arguments argument_list argument \
     literal_element literal_value unary_expression expression_list as_expression \
     satisfies_expression parenthesized_expression reference_expression collection_expression \
-    expression_element collection_element";
+    expression_element collection_element implicit_object_creation_expression";
 
 pub(super) struct Definition {
     /// `None` when only the description can tell that this defines anything.
@@ -84,6 +84,7 @@ impl<'a> Reader<'a> {
             | "method_definition"
             | "method_declaration"
             | "local_function_statement"
+            | "struct_item"
             | "class_declaration" => self.decorated(node, leading),
             "object"
             | "dictionary"
@@ -204,7 +205,10 @@ impl<'a> Reader<'a> {
             let by_sdk = what.1 == Strength::Sdk;
             let spelled = given.iter().take(3).filter(|n| self.code.spelling(**n).is_some());
             let mut names: Vec<_> = spelled.copied().collect();
-            if named.is_some() {
+            if given.len() < 2 && listed("add push append", callee) {
+                // A list of names, not of definitions.
+                return;
+            } else if named.is_some() {
                 names = named.into_iter().chain(member(&members, "uri uritemplate")).collect();
             } else if by_sdk && what.0 != SubjectKind::Resource {
                 names.truncate(1);

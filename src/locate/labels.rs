@@ -15,7 +15,8 @@ pub(super) enum Strength {
 
 const SDK_WORDS: &str = "register add new define mcp server raw sync async app task";
 const DETAIL_WORDS: &str = "template templates def defs definition definitions spec specs \
-    specification config configs descriptor info registry list attribute";
+    specification config configs descriptor info registry list attribute callback create options";
+const MAKING_VERBS: &str = "make create new register add define build";
 /// Verbs, in first place, of code that uses an item.
 const USING_VERBS: &str = "call get find read remove delete has is list execute exec run invoke \
     unregister disable enable log handle use lookup assert expect check validate track record on \
@@ -68,6 +69,11 @@ pub(super) fn is_use(label: &str) -> bool {
 pub(super) fn item(label: &str) -> Option<(SubjectKind, Strength)> {
     let words = words(label);
     let kind = words.iter().rev().find_map(|word| noun(word)).filter(|_| !is_use(label))?;
+    // `issueTool` and `createToolFor` make one; `toolMetrics` is about one.
+    let head = words.iter().rev().find(|word| !listed(DETAIL_WORDS, word))?;
+    if noun(head).is_none() && !listed(MAKING_VERBS, words[0]) {
+        return None;
+    }
     let plain = |w: &&str| noun(w).is_some() || listed(SDK_WORDS, w) || listed(DETAIL_WORDS, w);
     Some((kind, if words.iter().all(plain) { Strength::Sdk } else { Strength::Wrapper }))
 }

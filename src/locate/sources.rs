@@ -12,8 +12,10 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_AVERAGE_LINE: usize = 400;
 
 const DEPENDENCIES: &str = "node_modules vendor site-packages venv __pycache__ third_party";
-const TESTS_AND_DOCS: &str =
-    "test tests __tests__ __mocks__ testdata fixtures e2e spec benches doc docs";
+const TESTS: &str = "test tests __tests__ __mocks__ testdata fixtures e2e benches";
+/// Below a source folder these are topics, as in `src/tools/docs`.
+const DOCS: &str = "doc docs spec";
+const SOURCE: &str = "src pkg internal lib tools";
 const BUILD_OUTPUT: &str = "dist build out target obj";
 const EXAMPLES: &str = "example examples sample samples demo demos";
 
@@ -44,7 +46,8 @@ fn is_test_or_doc(path: &str) -> bool {
     let file = path.rsplit('/').next().unwrap_or(path);
     let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
     let endings = ["_test", "_tests", ".test", ".spec", ".d", ".min", "Test", "Tests"];
-    folders(path).any(|f| listed(TESTS_AND_DOCS, f) || f.ends_with(".Tests"))
+    folders(path).any(|f| listed(TESTS, f) || f.ends_with(".Tests"))
+        || path.split('/').take_while(|f| !listed(SOURCE, f)).any(|f| listed(DOCS, f))
         || stem.starts_with("test_")
         || listed("tests conftest", stem)
         || endings.iter().any(|ending| stem.ends_with(ending))

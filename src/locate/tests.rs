@@ -71,10 +71,11 @@ class Service {
 ]}));
 switch (name) { case 'listed': case 'switched': break; }
 client.callTool({ name: 'called', arguments: {} });
+tools.push('pushed'); toolMetrics('counted', 1);
 console.log('logged', 1); // server.tool("commented", run)
 const prompts = [{ name: 'p', description: 'd', arguments: [{ name: 'arg', description: 'd' }] }];"#;
     let tools = "plain shared member in-object added local made keyed classy decorated listed bare \
-        switched called logged commented arg";
+        switched pushed counted called logged commented arg";
     check(
         &[("names.ts", names), ("server.ts", server), ("low.mjs", low)],
         &[(Tool, tools), (Prompt, "ask arg"), (ResourceTemplate, "page"), (Server, "shop")],
@@ -226,6 +227,7 @@ fn source_wins_over_build_output_tests_and_ignored_files() {
     ];
     assert_eq!(path_of(&unusable, None, want(Tool, "a")), None);
     assert_eq!(path_of(&unusable, Some("tests/a.js"), want(Tool, "a")).unwrap(), "tests/a.js");
+    assert!(path_of(&[("src/docs/a.js", tool)], None, want(Tool, "a")).is_some());
     let built = [("dist/a.js", tool), ("src/a.ts", tool)];
     assert_eq!(path_of(&built, Some("dist/a.js"), want(Tool, "a")).unwrap(), "src/a.ts");
 }
@@ -261,4 +263,13 @@ fn ten_thousand_tools_are_all_found() {
     let wanted: Vec<_> = (0..10_000).map(|n| want(Tool, &format!("t{n}"))).collect();
     let found = locate(tree(&[("s.js", &source)]).path(), None, &wanted);
     assert!(found.into_iter().map(|at| at.unwrap().line).eq(1..=10_000));
+}
+
+#[cfg(unix)]
+#[test]
+fn links_are_not_followed() {
+    let (root, outside) = (tree(&[]), tree(&[("s.js", "s.tool('a', f)")]));
+    std::os::unix::fs::symlink(outside.path(), root.path().join("folder")).unwrap();
+    std::os::unix::fs::symlink(outside.path().join("s.js"), root.path().join("s.js")).unwrap();
+    assert_eq!(locate(root.path(), None, &[want(Tool, "a")]), [None]);
 }
