@@ -70,6 +70,12 @@ inputs:
   sarif-path:
     description: Where to write SARIF for code scanning. By default none is written.
     required: false
+  junit-path:
+    description: Where to write JUnit XML. By default none is written.
+    required: false
+  source:
+    description: The folder in which to look for the server's definitions. By default the repository's root.
+    required: false
   github-token:
     description: Reads the baseline and writes the comment. The audited server never gets it.
     required: false

@@ -3,12 +3,14 @@
 mod audit;
 mod offline;
 mod outcome;
+mod places;
 mod plan;
 mod signals;
 mod stored;
 mod verbose;
 
 pub use outcome::Outcome;
+pub use places::Search;
 pub use signals::until_signalled;
 pub use stored::{stored_baseline, stored_report};
 
@@ -16,11 +18,8 @@ use std::path::Path;
 
 use crate::baseline::{self, Baseline, Thresholds};
 use crate::config::Settings;
-use crate::config::settings::Endpoint;
 use crate::console::Console;
 use crate::error::Error;
-use crate::files;
-use crate::render::SarifOptions;
 
 /// Audits and gates. It writes nothing: that is for [`Outcome::publish`].
 pub async fn run(settings: &Settings, baseline: &Baseline, console: &Console) -> Outcome {
@@ -32,10 +31,9 @@ pub async fn run(settings: &Settings, baseline: &Baseline, console: &Console) ->
     if let Ok(report) = &mut report {
         baseline::apply(report, baseline, &settings.thresholds);
     }
-    let sarif = SarifOptions { fallback_path: fallback_path(settings), category: None };
-    let mut outcome = Outcome { sarif, recording, ..Outcome::of(report) };
+    let mut outcome = Outcome { recording, ..Outcome::of(report) };
     outcome.markdown.refresh_command = settings.refresh_command.clone();
-    outcome
+    outcome.located(&Search::of_audit(settings), console)
 }
 
 /// Gates the report at `new` against the one at `old`.
@@ -46,12 +44,4 @@ pub fn diff(old: &Path, new: &Path, thresholds: &Thresholds) -> Result<Outcome, 
     report.smoke = None;
     baseline::apply(&mut report, &old, thresholds);
     Ok(Outcome::of(Ok(report)))
-}
-
-/// The file of the repository that says most about the server.
-fn fallback_path(settings: &Settings) -> Option<String> {
-    match settings.subject.server().map(|server| &server.endpoint) {
-        Some(Endpoint::Script(path) | Endpoint::Catalog(path)) => files::path_in_repository(path),
-        _ => files::path_in_repository(settings.config_path.as_deref()?),
-    }
 }

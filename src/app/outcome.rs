@@ -1,8 +1,9 @@
 //! What a run came to, in each format.
 
 use std::io::Write;
+use std::path::PathBuf;
 
-use super::stored;
+use super::{Search, places, stored};
 use crate::baseline;
 use crate::config::settings::{Format, Output, Outputs};
 use crate::console::Console;
@@ -20,6 +21,8 @@ pub struct Outcome {
     pub recording: Option<String>,
     pub markdown: MarkdownOptions,
     pub sarif: SarifOptions,
+    /// The folder that locations are relative to.
+    pub source_root: Option<PathBuf>,
 }
 
 impl Outcome {
@@ -29,7 +32,17 @@ impl Outcome {
             recording: None,
             markdown: MarkdownOptions::default(),
             sarif: SarifOptions::default(),
+            source_root: None,
         }
+    }
+
+    /// With the lines that its findings and changes are about.
+    pub fn located(mut self, search: &Search, console: &Console) -> Self {
+        if let Ok(report) = &mut self.result {
+            places::fill(report, search, console.redactor());
+        }
+        self.sarif.fallback_path = search.fallback_path();
+        Self { source_root: search.root.clone(), ..self }
     }
 
     pub fn exit(&self) -> Exit {
@@ -41,12 +54,13 @@ impl Outcome {
         }
     }
 
-    /// Without a report there is only Markdown: empty SARIF would close every alert.
+    /// Without a report there are only Markdown and JUnit: empty SARIF would close every alert.
     pub fn render(&self, format: Format, redactor: &Redactor) -> Option<String> {
         Some(match (&self.result, format) {
             (Ok(report), Format::Json) => render::json(report),
             (Ok(report), Format::Markdown) => render::markdown(report, &self.markdown),
             (Ok(report), Format::Sarif) => render::sarif(report, &self.sarif),
+            (Ok(report), Format::Junit) => render::junit(report),
             (Ok(_), Format::Recording) => self.recording.clone()?,
             (Ok(report), Format::Baseline) => {
                 render::json(&baseline::fit_to_commit(report, &files::repository_root()))
@@ -54,6 +68,7 @@ impl Outcome {
             (Err(error), Format::Markdown) => {
                 render::markdown_failure(&error.in_full(redactor), &self.markdown)
             }
+            (Err(error), Format::Junit) => render::junit_failure(&error.in_full(redactor)),
             (Err(_), _) => return None,
         })
     }

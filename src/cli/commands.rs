@@ -46,14 +46,18 @@ async fn audit(options: Options, console: &Console) -> Result<Exit, Error> {
     Ok(outcome.publish(&settings.outputs, console))
 }
 
-/// Of a config only the gates apply: its outputs are the audit's own files.
+/// Of a config only the source and the gates apply: its outputs are the audit's own files.
 fn diff(arguments: DiffArguments, console: &Console) -> Result<Exit, Error> {
-    let DiffArguments { old, new, config, gate, output } = arguments;
+    let DiffArguments { old, new, config, source, gate, output } = arguments;
     let config = config.load()?;
     let gate = gate.over(config.as_ref().map(|file| file.options.gate.clone()).unwrap_or_default());
     let outputs = Outputs::new(&output, None, None)?;
     let mut inputs = vec![old.as_path(), new.as_path()];
     inputs.extend(config.as_ref().map(|file| file.path.as_path()));
     outputs.spare(&inputs, None)?;
-    Ok(app::diff(&old, &new, &gate.into())?.publish(&outputs, console))
+    let configured = config.as_ref().map(|file| file.options.source.clone());
+    let source = source.over(configured.unwrap_or_default()).checked()?;
+    let config_path = config.as_ref().map(|file| file.path.as_path());
+    let search = app::Search::new(source.as_deref(), config_path, None);
+    Ok(app::diff(&old, &new, &gate.into())?.located(&search, console).publish(&outputs, console))
 }

@@ -13,7 +13,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 pub use commands::run;
 
 use crate::config::Options;
-use crate::config::options::{ConfigChoice, GateOptions, OutputOptions};
+use crate::config::options::{ConfigChoice, GateOptions, OutputOptions, SourceOptions};
 use crate::console::Console;
 use crate::error::Error;
 
@@ -64,6 +64,8 @@ struct DiffArguments {
     new: PathBuf,
     #[command(flatten)]
     config: ConfigChoice,
+    #[command(flatten)]
+    source: SourceOptions,
     #[command(flatten, next_help_heading = "Gates")]
     gate: GateOptions,
     #[command(flatten, next_help_heading = "Outputs (a FILE of - is stdout)")]

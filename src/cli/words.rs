@@ -38,7 +38,8 @@ const GATE_OPTIONS: [&str; 7] = [
     "smoke",
 ];
 /// A server may well have options of these names.
-const DOUBTFUL_OPTIONS: [&str; 9] = [
+const DOUBTFUL_OPTIONS: [&str; 10] = [
+    "junit",
     "config",
     "package",
     "json",

@@ -66,13 +66,14 @@ pub fn repository_root() -> PathBuf {
     up_to_repository_root(&here).find(|folder| is_root(folder)).unwrap_or(&here).to_owned()
 }
 
-/// With forward slashes. None for a file that is missing or outside the repository.
-pub fn path_in_repository(path: &Path) -> Option<String> {
-    let (path, root) = (path.canonicalize().ok()?, repository_root().canonicalize().ok()?);
+/// With forward slashes. None for a file that is missing or outside `root`.
+pub fn path_in(root: &Path, path: &Path) -> Option<String> {
+    let (path, root) = (path.canonicalize().ok()?, root.canonicalize().ok()?);
     let steps: Vec<_> = path.strip_prefix(root).ok()?.iter().map(OsStr::to_string_lossy).collect();
     Some(steps.join("/"))
 }
 
-fn is_root(folder: &Path) -> bool {
+/// Whether `folder` is the root of a repository.
+pub fn is_root(folder: &Path) -> bool {
     folder.join(".git").symlink_metadata().is_ok()
 }

@@ -5,7 +5,7 @@ use super::job::Job;
 use super::outputs::{self, Written};
 use super::refusal::ApiError;
 use super::runner::{MOST_SUMMARY_BYTES, Runner};
-use super::{base, comment, credentials};
+use super::{annotations, base, comment, credentials};
 use crate::app::{self, Outcome};
 use crate::config::settings::{Endpoint, Format, Subject};
 use crate::config::{Settings, Variables};
@@ -60,6 +60,10 @@ impl Action {
             Err(error) => Outcome::of(Err(error)),
         };
         outcome.markdown.details_url = job.url();
+        if let (Ok(report), Some(root)) = (&outcome.result, &outcome.source_root) {
+            outcome.markdown.source_url = job.source_url(root, &report.sources.prefix);
+        }
+        outcome.sarif.fallback_path = outcome.sarif.fallback_path.or_else(|| job.workflow_path());
         outcome.markdown.baseline_is_at_base = base::is_read_at_base(job, settings);
         outcome
     }
@@ -142,6 +146,7 @@ fn conclude(exit: Exit, mut outcome: Outcome, written: Written, runner: &Runner)
         runner.warning(&cause);
     }
     annotate(&outcome, runner);
+    outcome.result.iter().for_each(|report| annotations::mark_lines(report, runner));
     match runner.set_outputs(&outputs::of(exit, outcome.result.as_ref().ok(), written)) {
         Ok(()) => exit,
         Err(cause) => {

@@ -56,6 +56,10 @@ impl PullRequest {
         base.is_some() && base != head
     }
 
+    pub fn head_commit(&self) -> Option<String> {
+        self.head.as_ref()?.sha.clone()
+    }
+
     /// The commit that the checkout in `folder` was merged onto. The event's own can lag behind.
     pub fn base_commit(&self, folder: &Path) -> Option<String> {
         let [base, head] = [&self.base, &self.head].map(|branch| branch.as_ref()?.sha.clone());

@@ -50,6 +50,8 @@ fn options() -> Result<Options, Error> {
     options.smoke.enabled = parsed("smoke", values::switch)?;
     options.smoke.call_all = parsed("call-all", values::switch)?;
     options.output.report = path("report-path").or(Some(DEFAULT_REPORT.into()));
+    options.source.folder = path("source");
+    options.output.junit = path("junit-path");
     options.output.sarif = path("sarif-path");
     if options.server.target.is_some() && options.server.stdio.is_some() {
         let next_step = "Give one. To start an HTTP server, use `start` with its URL as `target`.";

@@ -1,5 +1,7 @@
 //! What the runner's variables say about this job.
 
+use std::path::Path;
+
 use url::Url;
 
 use super::api::Api;
@@ -27,6 +29,24 @@ impl Job {
         let required = |name| variable(name).ok_or(ApiError::Setup(format!("{name} is not set")));
         let (url, repository) = (required("GITHUB_API_URL")?, required("GITHUB_REPOSITORY")?);
         Api::new(&url, &repository, credentials::github_token().as_deref())
+    }
+
+    /// The page of the source `root` at the audited commit. `prefix` is its path in the repository.
+    pub fn source_url(&self, root: &Path, prefix: &str) -> Option<Url> {
+        self.workspace.holds(root).then_some(())?;
+        let head = self.event.pull_request.as_ref().and_then(|pull| pull.head_commit());
+        let commit = head.or_else(|| variable("GITHUB_SHA"))?;
+        let repository = variable("GITHUB_REPOSITORY")?;
+        let mut url = Url::parse(&variable("GITHUB_SERVER_URL")?).ok()?;
+        let steps = repository.split('/').chain(["blob", commit.as_str()]).chain(prefix.split('/'));
+        url.path_segments_mut().ok()?.pop_if_empty().extend(steps);
+        Some(url)
+    }
+
+    /// The workflow's file: one that every repository with this job has.
+    pub fn workflow_path(&self) -> Option<String> {
+        let reference = variable("GITHUB_WORKFLOW_REF")?;
+        Some(reference.splitn(3, '/').nth(2)?.split_once('@')?.0.to_owned())
     }
 
     /// The page of this workflow run.

@@ -1,6 +1,7 @@
 //! The GitHub Action: what the runner gives a step, and what the step gives back.
 
 mod action;
+mod annotations;
 mod api;
 mod base;
 mod comment;

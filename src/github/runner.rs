@@ -28,9 +28,15 @@ impl Runner {
     }
 
     fn annotate(&self, level: &str, text: &str) {
+        self.annotate_with(level, &[("title", "mcpscore".to_owned())], text);
+    }
+
+    pub fn annotate_with(&self, level: &str, properties: &[(&str, String)], text: &str) {
+        let redacted = |(name, value): &(_, String)| (*name, self.redactor.text(value));
+        let properties: Vec<(&str, _)> = properties.iter().map(redacted).collect();
         let lines: Vec<_> = text.lines().map(|line| self.redactor.text(line)).collect();
         // With stdout gone there is nowhere left to complain.
-        let _ = writeln!(io::stdout(), "{}", annotation(level, &lines));
+        let _ = writeln!(io::stdout(), "{}", annotation(level, &properties, &lines));
     }
 
     /// Until the result is dropped, the runner reads stdout as plain text.
@@ -61,12 +67,16 @@ impl Drop for StoppedCommands {
     }
 }
 
-fn annotation(level: &str, lines: &[Untrusted]) -> String {
+fn annotation(level: &str, properties: &[(&str, Untrusted)], lines: &[Untrusted]) -> String {
     let escape = |line: &Untrusted| {
         line.shortened(MOST_ANNOTATION_CHARACTERS).terminal().replace('%', "%25")
     };
     let lines: Vec<_> = lines.iter().map(escape).collect();
-    format!("::{level} title=mcpscore::{}", lines.join("%0A"))
+    let property = |(name, value): &(&str, Untrusted)| {
+        format!("{name}={}", escape(value).replace(':', "%3A").replace(',', "%2C"))
+    };
+    let properties: Vec<_> = properties.iter().map(property).collect();
+    format!("::{level} {}::{}", properties.join(","), lines.join("%0A"))
 }
 
 /// Outside a runner there is no such file, and nothing to do.
@@ -85,8 +95,8 @@ mod tests {
     fn an_annotation_is_one_command_whatever_it_quotes() {
         let lines = ["50%0A\r::add-mask::x", "##[error]y"].map(Untrusted::from);
         assert_eq!(
-            annotation("error", &lines),
-            r"::error title=mcpscore::50%250A\r::add-mask::x%0A## [error]y"
+            annotation("error", &[("file", "a,b::%.py".into())], &lines),
+            r"::error file=a%2Cb%3A%3A%25.py::50%250A\r::add-mask::x%0A## [error]y"
         );
     }
 }

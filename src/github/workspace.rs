@@ -20,6 +20,10 @@ impl Workspace {
         Ok(Self { owner: owner::of(&root)?, root })
     }
 
+    pub fn holds(&self, path: &Path) -> bool {
+        self.absolute(path).starts_with(&self.root)
+    }
+
     /// `path` as a later step can use it: the container's absolute paths mean nothing there.
     pub fn relative(&self, path: &Path) -> String {
         let path = self.absolute(path);

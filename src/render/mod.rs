@@ -2,6 +2,7 @@
 
 mod inert;
 mod json;
+mod junit;
 mod markdown;
 mod outline;
 #[cfg(test)]
@@ -11,10 +12,13 @@ mod rule_reference;
 pub mod rule_text;
 mod sarif;
 mod smoke;
+mod snippet;
+pub mod statement;
 mod terminal;
 mod word_diff;
 
 pub use json::json;
+pub use junit::{junit, junit_failure};
 pub use markdown::{MarkdownOptions, markdown, markdown_failure};
 pub use sarif::{SarifOptions, sarif};
 pub use terminal::terminal;

@@ -50,7 +50,7 @@ pub(super) struct Failure<'r> {
     /// False for readiness that stands outside the score.
     pub counted: bool,
     /// None in a report of the Python mcpscore.
-    findings: Vec<&'r Finding>,
+    pub findings: Vec<&'r Finding>,
 }
 
 /// One line under a failed rule.
@@ -58,19 +58,23 @@ pub(super) struct Instance<'r> {
     /// The kind and name of a catalog item.
     pub item: Option<(&'static str, Option<&'r Untrusted>)>,
     pub message: &'r Untrusted,
+    pub finding: Option<&'r Finding>,
 }
 
 impl<'r> Failure<'r> {
     /// The first `most`, and how many more there are.
     pub fn instances(&self, most: usize) -> (Vec<Instance<'r>>, usize) {
         if self.findings.is_empty() {
-            return (vec![Instance { item: None, message: &self.result.message }], 0);
+            return (
+                vec![Instance { item: None, message: &self.result.message, finding: None }],
+                0,
+            );
         }
         let instance = |finding: &&'r Finding| {
             let subject = &finding.subject;
             let is_item = !matches!(subject.kind, SubjectKind::Server | SubjectKind::Package);
             let item = is_item.then(|| (subject.kind.as_str(), subject.name.as_ref()));
-            Instance { item, message: &finding.message }
+            Instance { item, message: &finding.message, finding: Some(*finding) }
         };
         let shown = self.findings.iter().take(most).map(instance).collect();
         (shown, self.findings.len().saturating_sub(most))

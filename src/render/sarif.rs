@@ -1,6 +1,7 @@
 //! SARIF 2.1.0 for code scanning: one result per finding.
 
 mod alert;
+mod change;
 mod descriptor;
 mod location;
 mod message;
@@ -14,10 +15,12 @@ use serde_sarif::sarif::{
 };
 
 use self::alert::Alert;
-use crate::report::Report;
+use crate::report::{Report, Sources};
 
 /// Code scanning keeps no more of a run. At this count a file is also far below its size limit.
 const MOST_RESULTS: usize = 5000;
+/// The only fingerprint that code scanning reads.
+const FINGERPRINT: &str = "primaryLocationLineHash";
 
 #[derive(Clone, Debug, Default)]
 pub struct SarifOptions {
@@ -31,6 +34,8 @@ pub struct SarifOptions {
 pub fn sarif(report: &Report, options: &SarifOptions) -> String {
     let audits = [Some(report), report.package_audit.as_deref()];
     let mut alerts: Vec<Alert> = audits.into_iter().flatten().flat_map(Alert::all_of).collect();
+    // Code scanning ignores suppressions, so a waived finding has to be left out.
+    alerts.retain(|alert| alert.finding.waived.is_none());
     alerts.sort_by_key(|alert| Reverse((alert.rank(), alert.finding.severity)));
     let omitted = alerts.len().saturating_sub(MOST_RESULTS);
     alerts.truncate(MOST_RESULTS);
@@ -41,8 +46,9 @@ pub fn sarif(report: &Report, options: &SarifOptions) -> String {
             rules.push(descriptor::of(alert));
             rules.len() - 1
         });
-        results.push(result(alert, index, options));
+        results.push(result(alert, index, &report.sources, options));
     }
+    results.extend(change::results(report, &mut rules, MOST_RESULTS - alerts.len()));
     let driver = ToolComponent::builder()
         .name(env!("CARGO_PKG_NAME"))
         .version(env!("CARGO_PKG_VERSION"))
@@ -59,17 +65,20 @@ pub fn sarif(report: &Report, options: &SarifOptions) -> String {
     super::json(&log)
 }
 
-fn result(alert: &Alert, rule_index: usize, options: &SarifOptions) -> format::Result {
+fn result(
+    alert: &Alert,
+    rule_index: usize,
+    sources: &Sources,
+    options: &SarifOptions,
+) -> format::Result {
     let finding = &alert.finding;
-    // The only fingerprint that code scanning reads.
-    let fingerprint =
-        ("primaryLocationLineHash".to_owned(), finding.fingerprint.unescaped().to_owned());
+    let fingerprint = (FINGERPRINT.to_owned(), finding.fingerprint.unescaped().to_owned());
     format::Result::builder()
         .rule_id(finding.rule_id.as_str())
         .rule_index(rule_index as i64)
         .level(alert.level())
         .message(format::Message::builder().text(message::of(alert)).build())
-        .locations([location::of(alert, options.fallback_path.as_deref())])
+        .locations([location::of(alert, sources, options.fallback_path.as_deref())])
         .partial_fingerprints([fingerprint])
         .properties(properties(json!({
             "severity": finding.severity,

@@ -1,9 +1,13 @@
 //! The report for a person: failures first, and the verdict last, where the eye comes to rest.
 
+use std::collections::HashSet;
+
 use anstyle::{AnsiColor, Style};
 
 use super::outline::{self, Failure, Instance, ScoreRow, Standing, Verdict};
 use super::smoke;
+use super::snippet::Snippets;
+use super::statement::sentence;
 use crate::report::{CheckVerdict, Report, RuleId, Smoke};
 use crate::rules::Severity;
 use crate::text::Untrusted;
@@ -21,7 +25,7 @@ const HINT: Style = AnsiColor::Cyan.on_default();
 /// Always coloured: write it through `anstream`, which strips the colours off a terminal.
 pub fn terminal(report: &Report) -> String {
     let mut paragraphs = vec![heading(report)];
-    paragraphs.extend(outline::failures(report).iter().map(failure));
+    paragraphs.extend(failures(report));
     let lists = report.diff.iter().flat_map(outline::rule_lists);
     paragraphs.extend(lists.map(|(title, rules)| rule_list(title, rules)));
     paragraphs.extend(report.smoke.iter().map(smoke_checks));
@@ -36,10 +40,6 @@ fn paint(style: Style, text: impl AsRef<str>) -> String {
 
 fn name(text: &Untrusted) -> String {
     text.shortened(outline::LONGEST_NAME).terminal()
-}
-
-fn sentence(text: &Untrusted) -> String {
-    text.shortened(outline::LONGEST_SENTENCE).terminal()
 }
 
 fn heading(report: &Report) -> Vec<String> {
@@ -61,7 +61,21 @@ fn heading(report: &Report) -> Vec<String> {
     lines
 }
 
-fn failure(failure: &Failure) -> Vec<String> {
+/// What the baseline lacks comes first, among the rules and under each, and what is waived last.
+fn failures(report: &Report) -> Vec<Vec<String>> {
+    let (new, mut snippets) = (report.new_fingerprints(), Snippets::new(&report.sources));
+    let mut failures = outline::failures(report);
+    for failure in &mut failures {
+        failure.findings.sort_by_key(|f| (f.waived.is_some(), !new.contains(&f.fingerprint)));
+    }
+    failures.sort_by_key(|failure| {
+        let has_new = failure.findings.first().is_some_and(|f| new.contains(&f.fingerprint));
+        failure.standing == Standing::Known && !has_new
+    });
+    failures.iter().map(|each| failure(each, &new, &mut snippets)).collect()
+}
+
+fn failure(failure: &Failure, new: &HashSet<&Untrusted>, snippets: &mut Snippets) -> Vec<String> {
     let result = failure.result;
     let style = match result.severity {
         _ if !failure.counted => DIM,
@@ -80,7 +94,15 @@ fn failure(failure: &Failure) -> Vec<String> {
 
     let (instances, more) = failure.instances(MOST_INSTANCES);
     let mut lines = vec![title.join(" ")];
-    lines.extend(instances.iter().map(instance));
+    for each in &instances {
+        let mark = each.finding.and_then(|finding| match &finding.waived {
+            Some(reason) => Some(paint(DIM, format!(" (waived: {})", sentence(reason)))),
+            None => new.contains(&finding.fingerprint).then(|| paint(BAD, " (new)")),
+        });
+        lines.push(instance(each) + &mark.unwrap_or_default());
+        let location = each.finding.and_then(|finding| finding.location.as_ref());
+        lines.extend(location.into_iter().flat_map(|location| snippets.of(location)));
+    }
     lines.extend((more > 0).then(|| paint(DIM, format!("  … and {more} more (--json lists all)"))));
     let fix = result.suggested_fix.as_ref();
     lines.extend(fix.map(|fix| format!("  {} {}", paint(HINT, "fix:"), sentence(fix))));

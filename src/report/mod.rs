@@ -15,6 +15,7 @@ pub mod samples;
 mod score;
 mod skills;
 mod smoke;
+mod sources;
 mod surface;
 
 pub use change::{ChangeClass, SurfaceChange, TextChange};
@@ -25,4 +26,5 @@ pub use outcome::{Diff, Gate, Mismatch};
 pub use results::{RuleId, RuleResult, SkippedRule};
 pub use score::{Score, Summary};
 pub use smoke::{CheckVerdict, Smoke, SmokeCheck, SmokeCoverage, SmokeSummary};
+pub use sources::Sources;
 pub use surface::{Surface, SurfaceItem};

@@ -65,6 +65,8 @@ pub struct Report {
     pub diff: Option<Diff>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gate: Option<Gate>,
+    #[serde(skip)]
+    pub sources: super::Sources,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

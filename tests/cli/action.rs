@@ -2,6 +2,7 @@
 
 mod baseline;
 mod comment;
+mod places;
 mod sign_in;
 mod step;
 

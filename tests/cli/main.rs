@@ -10,6 +10,7 @@ mod network;
 mod offline;
 mod outputs;
 mod package;
+mod places;
 mod probes;
 mod processes;
 mod rules;

@@ -9,6 +9,7 @@ mod package;
 mod server;
 mod sign_in;
 mod smoke;
+mod source;
 
 use std::path::PathBuf;
 
@@ -21,6 +22,7 @@ pub use package::PackageOptions;
 pub use server::{Command, ServerOptions};
 pub use sign_in::SignInOptions;
 pub use smoke::{SmokeOptions, ToolName};
+pub use source::SourceOptions;
 
 use super::table::{Entry, Read, Table};
 use super::values;
@@ -35,6 +37,8 @@ pub struct Options {
     pub config: ConfigChoice,
     #[command(flatten, next_help_heading = "Server")]
     pub server: ServerOptions,
+    #[command(flatten)]
+    pub source: SourceOptions,
     #[command(flatten, next_help_heading = "Time limits, in seconds")]
     pub limits: LimitOptions,
     #[command(flatten, next_help_heading = "Smoke checks")]
@@ -71,6 +75,7 @@ impl Options {
             config: if chooses_config { self.config } else { lower.config },
             smoke: self.smoke.over(lower.smoke, self.server.replaces(&lower.server)),
             server: self.server.over(lower.server),
+            source: self.source.over(lower.source),
             limits: self.limits.over(lower.limits),
             package: self.package.over(lower.package),
             baseline: self.baseline.over(lower.baseline),
@@ -82,9 +87,10 @@ impl Options {
 
     pub(super) fn read(table: &mut Table) -> Read<Self> {
         let ruleset = table.value("ruleset", values::ruleset)?;
-        let (server, limits, coordinate) = table.section("server", |server| {
+        let (server, limits, source, coordinate) = table.section("server", |server| {
             let (options, limits) = (ServerOptions::read(server)?, LimitOptions::read(server)?);
-            Ok((options, limits, server.value("package", package::coordinate)?))
+            let source = SourceOptions::read(server)?;
+            Ok((options, limits, source, server.value("package", package::coordinate)?))
         })?;
         let registries = table.section("registries", PackageOptions::read_registries)?;
         let (output, record) = table.section("output", |output| {
@@ -94,6 +100,7 @@ impl Options {
             ruleset,
             config: ConfigChoice::default(),
             server,
+            source,
             limits,
             package: PackageOptions { coordinate, ..registries },
             smoke: table.section("smoke", SmokeOptions::read)?,

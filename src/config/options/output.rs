@@ -19,6 +19,9 @@ pub struct OutputOptions {
     /// Write SARIF for code scanning
     #[arg(long, value_name = "FILE")]
     pub sarif: Option<PathBuf>,
+    /// Write JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
     /// Log how each handshake, listing and probe was answered
     #[arg(short, long)]
     pub verbose: bool,
@@ -28,7 +31,10 @@ impl OutputOptions {
     pub(super) fn over(self, lower: Self) -> Self {
         let is_stdout = |path: &PathBuf| path == Path::new("-");
         let takes_stdout = self.json
-            || [&self.report, &self.markdown, &self.sarif].into_iter().flatten().any(is_stdout);
+            || [&self.report, &self.markdown, &self.sarif, &self.junit]
+                .into_iter()
+                .flatten()
+                .any(is_stdout);
         let inherit =
             |path: Option<PathBuf>| path.filter(|path| !(takes_stdout && is_stdout(path)));
         Self {
@@ -36,6 +42,7 @@ impl OutputOptions {
             report: self.report.or(inherit(lower.report)),
             markdown: self.markdown.or(inherit(lower.markdown)),
             sarif: self.sarif.or(inherit(lower.sarif)),
+            junit: self.junit.or(inherit(lower.junit)),
             verbose: self.verbose || lower.verbose,
         }
     }
@@ -46,6 +53,7 @@ impl OutputOptions {
             report: table.read("report", Entry::path)?,
             markdown: table.read("markdown", Entry::path)?,
             sarif: table.read("sarif", Entry::path)?,
+            junit: table.read("junit", Entry::path)?,
             verbose: table.value("verbose", values::switch)?.unwrap_or_default(),
         })
     }

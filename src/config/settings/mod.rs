@@ -31,6 +31,7 @@ pub struct Settings {
     pub smoke: Option<SmokePlan>,
     pub config: Option<ConfigFacts>,
     pub config_path: Option<PathBuf>,
+    pub source: Option<PathBuf>,
     pub baseline: Option<PathBuf>,
     /// The shell command that writes that baseline anew.
     pub refresh_command: Option<Untrusted>,
@@ -108,6 +109,7 @@ impl Settings {
             config_path: config.map(|file| file.path.clone()),
             refresh_command: (options.baseline.path.as_deref())
                 .and_then(|path| refresh::command(&given, path, console.redactor())),
+            source: options.source.checked()?,
             baseline: options.baseline.path,
             thresholds: options.gate.into(),
             outputs,

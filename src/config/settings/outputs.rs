@@ -11,6 +11,7 @@ pub enum Format {
     Json,
     Markdown,
     Sarif,
+    Junit,
     Baseline,
     Recording,
 }
@@ -35,6 +36,7 @@ impl Outputs {
             (Format::Json, "--report", options.report.clone()),
             (Format::Markdown, "--markdown", options.markdown.clone()),
             (Format::Sarif, "--sarif", options.sarif.clone()),
+            (Format::Junit, "--junit", options.junit.clone()),
             (Format::Baseline, "--write-baseline", write_baseline),
             (Format::Recording, "--record", record),
         ];

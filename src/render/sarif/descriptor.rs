@@ -60,11 +60,11 @@ fn security_severity(severity: Severity) -> &'static str {
     }
 }
 
-fn text(text: impl Into<String>) -> MultiformatMessageString {
+pub fn text(text: impl Into<String>) -> MultiformatMessageString {
     MultiformatMessageString::builder().text(text).build()
 }
 
-fn pascal_case(id: &str) -> String {
+pub fn pascal_case(id: &str) -> String {
     let words = id.split('_').filter_map(|word| word.split_at_checked(1));
     words.map(|(initial, rest)| initial.to_ascii_uppercase() + rest).collect()
 }

@@ -5,7 +5,7 @@ use serde_sarif::sarif::{ArtifactLocation, Location, PhysicalLocation, Region};
 use url::Url;
 
 use super::Alert;
-use crate::report::Report;
+use crate::report::{self, Report, Sources, SubjectKind};
 
 const ENCODED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
@@ -23,15 +23,24 @@ const SCRIPT_ENDINGS: [&str; 10] =
 /// For a target that leaves nothing to make a path of.
 const LAST_RESORT: &str = "mcp-server";
 
-pub fn of(alert: &Alert, fallback_path: Option<&str>) -> Location {
-    let source = alert.finding.location.as_ref();
-    let uri = source
-        .and_then(|source| relative_uri(source.path.unescaped()))
-        .or_else(|| relative_uri(fallback_path?))
-        .or_else(|| relative_uri(&target_path(alert.report)))
-        .unwrap_or_else(|| LAST_RESORT.to_owned());
-    let line = source.map_or(1, |source| source.line.max(1));
-    let end_line = source.map_or(1, |source| source.end_line.max(line));
+/// Its own lines, else the server's constructor, else the top of a file that stands for the server.
+pub fn of(alert: &Alert, sources: &Sources, fallback_path: Option<&str>) -> Location {
+    let is_servers = alert.finding.subject.kind != SubjectKind::Package;
+    let source = alert.finding.location.as_ref().or(sources.server.as_ref().filter(|_| is_servers));
+    source.and_then(|source| of_source(source, sources)).unwrap_or_else(|| {
+        let uri = fallback_path.and_then(relative_uri);
+        let uri = uri.or_else(|| relative_uri(&target_path(alert.report)));
+        at(uri.unwrap_or_else(|| LAST_RESORT.to_owned()), 1, 1)
+    })
+}
+
+pub fn of_source(source: &report::Location, sources: &Sources) -> Option<Location> {
+    let uri = relative_uri(sources.repository_path(source).unescaped())?;
+    let line = source.line.max(1);
+    Some(at(uri, line, source.end_line.max(line)))
+}
+
+fn at(uri: String, line: u32, end_line: u32) -> Location {
     let region =
         Region::builder().start_line(line).start_column(1).end_line(end_line).end_column(1).build();
     let artifact = ArtifactLocation::builder().uri(uri).build();

@@ -1,6 +1,7 @@
 //! The text of a result. SARIF gives brackets and braces a meaning even in plain text.
 
 use super::Alert;
+use crate::report::SubjectKind;
 use crate::text::{Pattern, Untrusted};
 
 const LONGEST_NAME: usize = 128;
@@ -15,16 +16,20 @@ static PRIVATE_URL_PARTS: [Pattern; 2] = [
 /// The item, what is wrong with it, and the fix.
 pub fn of(alert: &Alert) -> String {
     let subject = &alert.finding.subject;
-    let mut text = subject.kind.as_str().replace('_', " ");
-    text[..1].make_ascii_uppercase();
-    if let Some(name) = &subject.name {
-        text += &format!(" \"{}\"", inert(&name.shortened(LONGEST_NAME)));
-    }
-    text += &format!(": {}", inert(&alert.finding.message.shortened(LONGEST_TEXT)));
+    let mut text = about(subject.kind, subject.name.as_ref(), &alert.finding.message);
     if let Some(fix) = &alert.result.suggested_fix {
         text += &format!(" Fix: {}", inert(&fix.shortened(LONGEST_TEXT)));
     }
     text
+}
+
+pub fn about(kind: SubjectKind, name: Option<&Untrusted>, message: &Untrusted) -> String {
+    let mut text = kind.as_str().replace('_', " ");
+    text[..1].make_ascii_uppercase();
+    if let Some(name) = name {
+        text += &format!(" \"{}\"", inert(&name.shortened(LONGEST_NAME)));
+    }
+    format!("{text}: {}", inert(&message.shortened(LONGEST_TEXT)))
 }
 
 /// One line that forms no link, placeholder or HTML.

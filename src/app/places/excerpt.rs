@@ -1,0 +1,74 @@
+//! The first lines of a definition, for the terminal. Source can hold credentials of any shape.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::locate::Lines;
+use crate::text::{self, Redactor, Untrusted};
+
+const MOST_LINES: usize = 3;
+const LARGEST_FILE: u64 = 4 << 20;
+
+/// A literal that follows a name such as `api_key`, then the userinfo and the query of a URL.
+static PRIVATE: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+    [
+        r#"(?i-u:key|token|secret|passw|pwd|credential|auth|bearer)[A-Za-z0-9_]*["']?[ \t]*[:=(][^"'`\n]*["'`]((?:\\.|[^"'`\n])+)"#,
+        r#"://([^ \n"'`/]+)@"#,
+        r#"://[^ \n"'`?]+\?([^ \n"'`]*=[^ \n"'`]+)"#,
+    ]
+    .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
+});
+
+pub(super) fn all<'l>(
+    root: &Path,
+    places: impl Iterator<Item = &'l Lines>,
+    redactor: &Redactor,
+) -> HashMap<(Untrusted, u32), Vec<Untrusted>> {
+    let mut by_file: BTreeMap<&str, Vec<&Lines>> = BTreeMap::new();
+    places.for_each(|place| by_file.entry(&place.path).or_default().push(place));
+    let mut excerpts = HashMap::new();
+    for (path, places) in by_file {
+        let Some(text) = read(&root.join(path)) else { continue };
+        let lines: Vec<&str> = text.lines().collect();
+        for &Lines { line, end_line, .. } in places {
+            let count = (end_line.saturating_sub(line) as usize + 1).min(MOST_LINES);
+            let shown = lines.iter().skip(line.saturating_sub(1) as usize).take(count);
+            let shown = shown.map(|line| masked(line, redactor)).collect();
+            excerpts.insert((redactor.text(path), line), shown);
+        }
+    }
+    excerpts
+}
+
+/// Follows no link, since a pull request chooses where one leads.
+pub(super) fn read(path: &Path) -> Option<String> {
+    path.symlink_metadata().ok().filter(|file| file.is_file() && file.len() <= LARGEST_FILE)?;
+    text::decode(&std::fs::read(path).ok()?).ok()
+}
+
+fn masked(line: &str, redactor: &Redactor) -> Untrusted {
+    let code = line.trim_start_matches([' ', '\t']);
+    let line = line[..line.len() - code.len()].replace('\t', "    ") + code.trim_end();
+    let found = PRIVATE.iter().flat_map(|pattern| pattern.captures_iter(&line));
+    redactor.text_without(&line, found.filter_map(|found| Some(found.get(1)?.range())).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn literals_that_are_named_like_credentials_are_masked() {
+        for (line, shown) in [
+            ("\tServer('a', api_key='plain')", "    Server('a', api_key='[redacted]')"),
+            (r#"{"Authorization": "Basic abc"}"#, r#"{"Authorization": "[redacted]"}"#),
+            ("db('pg://me:pw@host/x?k=v')", "db('pg://[redacted]@host/x?[redacted]')"),
+            ("tool('get_token', 'Gets it')", "tool('get_token', 'Gets it')"),
+        ] {
+            assert_eq!(masked(line, &Redactor::default()).unescaped(), shown);
+        }
+    }
+}

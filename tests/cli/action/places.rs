@@ -1,0 +1,19 @@
+//! Annotations on the lines of a pull request.
+
+use super::step::Step;
+use crate::places::{RULE, SOURCE, catalog};
+
+#[test]
+fn a_finding_is_marked_and_linked_from_the_root_of_the_repository() {
+    let mut step = Step::on_pull_request().with("catalog", "tools.json").with("source", "a,b");
+    step.project = step
+        .project
+        .with_file("a,b/server.py", SOURCE)
+        .with_file("tools.json", catalog("find_note"))
+        .with_variable("GITHUB_SERVER_URL", "https://example.com");
+    let step = step.with("fail-on", "low");
+    let (stdout, summary) = (step.run().exits(3).stdout, step.summary());
+    let mark = stdout.lines().find(|line| line.contains(&format!("title=mcpscore%3A {RULE}")));
+    assert!(mark.unwrap().contains(",file=a%2Cb/server.py,line="), "{stdout}");
+    assert!(summary.contains("/blob/feed/a,b/server.py#L"), "{summary}");
+}
