@@ -29,6 +29,7 @@ pub async fn run(settings: &Settings, baseline: &Baseline, console: &Console) ->
     };
     console.end_progress();
     if let Ok(report) = &mut report {
+        report.audited_in = files::repository_root();
         baseline::apply(report, baseline, &settings.thresholds);
     }
     let mut outcome = Outcome { recording, ..Outcome::of(report) };
@@ -42,6 +43,7 @@ pub fn diff(old: &Path, new: &Path, thresholds: &Thresholds) -> Result<Outcome, 
     let mut report = stored::read(new, "report")?;
     // Smoke checks gate the run that made them, not a later comparison.
     report.smoke = None;
+    report.audited_in = files::repository_root();
     baseline::apply(&mut report, &old, thresholds);
     Ok(Outcome::of(Ok(report)))
 }

@@ -61,10 +61,10 @@ fn fit_results(results: &mut [RuleResult], portable: &Portable) {
 fn fit_surface(mut surface: Surface, portable: &Portable) -> Surface {
     surface.capabilities = portable.definition(&surface.capabilities);
     surface.instructions = surface.instructions.map(|text| portable.text(&text));
-    let Surface { tools, resources, resource_templates, prompts, .. } = &mut surface;
-    for item in [tools, resources, resource_templates, prompts].into_iter().flatten() {
+    let Surface { tools, resources, resource_templates, prompts, skills, .. } = &mut surface;
+    for item in [tools, resources, resource_templates, prompts, skills].into_iter().flatten() {
         item.definition = portable.definition(&item.definition);
-        item.name = item.definition.text_at("/name");
+        item.name = item.name.as_ref().map(|name| portable.text(name));
         item.digest = item.definition.digest();
     }
     surface.sorted()

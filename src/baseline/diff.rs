@@ -20,7 +20,10 @@ pub(super) fn between(old: &Report, new: &Report) -> Diff {
             Some((category, score.points_since(*earlier_categories.get(&category)?)?))
         })
         .collect();
+    let drift = super::drift::between(old, new);
     Diff {
+        surface_changes: drift.changes,
+        surface_gaps: drift.gaps,
         score_delta: after.main.points_since(before.main),
         readiness_delta: after.readiness.points_since(before.readiness),
         package_delta,

@@ -2,6 +2,7 @@
 
 mod commit;
 mod diff;
+mod drift;
 mod gate;
 mod parse;
 mod portable;

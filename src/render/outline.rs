@@ -189,6 +189,9 @@ pub(super) fn caveats(report: &Report) -> Vec<(String, Option<&Untrusted>)> {
         );
         caveats.push((sentence, None));
     }
+    for gap in report.diff.iter().flat_map(|diff| &diff.surface_gaps) {
+        caveats.push(("Part of the surface was not compared.".to_owned(), Some(gap)));
+    }
     caveats.dedup();
     caveats
 }

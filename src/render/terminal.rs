@@ -1,5 +1,7 @@
 //! The report for a person: failures first, and the verdict last, where the eye comes to rest.
 
+mod changes;
+
 use std::collections::HashSet;
 
 use anstyle::{AnsiColor, Style};
@@ -26,6 +28,7 @@ const HINT: Style = AnsiColor::Cyan.on_default();
 pub fn terminal(report: &Report) -> String {
     let mut paragraphs = vec![heading(report)];
     paragraphs.extend(failures(report));
+    paragraphs.extend(report.diff.iter().flat_map(changes::paragraphs));
     let lists = report.diff.iter().flat_map(outline::rule_lists);
     paragraphs.extend(lists.map(|(title, rules)| rule_list(title, rules)));
     paragraphs.extend(report.smoke.iter().map(smoke_checks));

@@ -21,12 +21,10 @@ impl Report {
             ServerInfo { name: member("name"), version: member("version") }
         });
         let surface = Surface::of(evidence, redactor);
-        let skills = super::skills::items(evidence, redactor);
         let mut identities =
-            Identities::of_whole(server_info.as_ref().and_then(|info| info.name.clone()))
-                .with_skills(&skills);
+            Identities::of_whole(server_info.as_ref().and_then(|info| info.name.clone()));
         if let Some(surface) = &surface {
-            identities = identities.with_items(surface);
+            identities = identities.with_items(surface).with_skills(&surface.skills);
         }
         let counts_readiness =
             !evidence.is_partial() && evidence.era().is_some_and(Era::is_stateless);

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::{Location, SubjectKind};
 use crate::text::Untrusted;
 
+/// The code of a likely rename. Its `text` holds the old and the new name or URI.
+pub const ITEM_RENAMED: &str = "item_renamed";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SurfaceChange {
     /// `server` for instructions, capabilities and revisions.
@@ -22,6 +25,15 @@ pub struct SurfaceChange {
     pub text: Option<TextChange>,
     #[serde(default)]
     pub location: Option<Location>,
+}
+
+impl SurfaceChange {
+    /// The name that the source has now, where a rename is listed under the old one.
+    pub fn current_name(&self) -> Option<&Untrusted> {
+        let is_rename =
+            self.code.unescaped() == ITEM_RENAMED && self.pointer.unescaped() == "/name";
+        self.text.as_ref().filter(|_| is_rename).map(|names| &names.new).or(self.name.as_ref())
+    }
 }
 
 /// From the mildest to the worst.

@@ -18,7 +18,7 @@ mod smoke;
 mod sources;
 mod surface;
 
-pub use change::{ChangeClass, SurfaceChange, TextChange};
+pub use change::{ChangeClass, ITEM_RENAMED, SurfaceChange, TextChange};
 pub use credentials::credentials_in;
 pub use finding::{Finding, FindingSubject, Location, SubjectKind};
 pub use model::*;

@@ -67,6 +67,9 @@ pub struct Report {
     pub gate: Option<Gate>,
     #[serde(skip)]
     pub sources: super::Sources,
+    /// The root that a baseline's paths are relative to here. It is no part of the document.
+    #[serde(skip)]
+    pub audited_in: std::path::PathBuf,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

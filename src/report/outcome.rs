@@ -33,6 +33,9 @@ pub struct Diff {
     pub resolved_findings: Vec<Finding>,
     /// Worst first.
     pub surface_changes: Vec<SurfaceChange>,
+    /// The parts of the surface that could not be compared, a sentence each.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub surface_gaps: Vec<Untrusted>,
     /// If there are any, the deltas cover only the rules that both sides judged.
     pub mismatches: Vec<Mismatch>,
 }

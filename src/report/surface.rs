@@ -17,6 +17,11 @@ pub struct Surface {
     pub resources: Vec<SurfaceItem>,
     pub resource_templates: Vec<SurfaceItem>,
     pub prompts: Vec<SurfaceItem>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub skills: Vec<SurfaceItem>,
+    /// The lists that a saved catalog leaves out, which is not to say that they are empty.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unlisted: Vec<ListKind>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -61,6 +66,11 @@ impl Surface {
             resources: items(ListKind::Resources),
             resource_templates: items(ListKind::ResourceTemplates),
             prompts: items(ListKind::Prompts),
+            skills: super::skills::items(evidence, redactor),
+            unlisted: ListKind::ALL
+                .into_iter()
+                .filter(|kind| evidence.is_saved_catalog() && !evidence.catalog(*kind).is_usable())
+                .collect(),
         })
     }
 
@@ -74,9 +84,8 @@ impl Surface {
     }
 
     pub fn sorted(mut self) -> Self {
-        for items in
-            [&mut self.tools, &mut self.resources, &mut self.resource_templates, &mut self.prompts]
-        {
+        let Self { tools, resources, resource_templates, prompts, skills, .. } = &mut self;
+        for items in [tools, resources, resource_templates, prompts, skills] {
             items.sort_by(|a, b| (&a.name, &a.digest).cmp(&(&b.name, &b.digest)));
         }
         self

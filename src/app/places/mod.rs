@@ -61,7 +61,7 @@ fn each_location(
     if let Some(diff) = &mut report.diff {
         findings.extend(&mut diff.new_findings);
         for change in &mut diff.surface_changes {
-            visit(key(change.kind, change.name.as_ref()), &mut change.location);
+            visit(key(change.kind, change.current_name()), &mut change.location);
         }
     }
     for finding in findings {

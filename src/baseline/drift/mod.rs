@@ -1,0 +1,60 @@
+//! Every difference between what two audits saw a server offer, classed by what it does to a client.
+
+mod arguments;
+mod items;
+mod lists;
+mod log;
+mod members;
+mod renames;
+mod server;
+#[cfg(test)]
+mod tests;
+
+use std::cmp::Reverse;
+
+use super::portable::Portable;
+use crate::report::{Report, Surface, SurfaceChange};
+use crate::text::Untrusted;
+use lists::List;
+
+#[derive(Debug, Default)]
+pub(super) struct Drift {
+    /// Worst first.
+    pub changes: Vec<SurfaceChange>,
+    /// What could not be compared, a sentence each.
+    pub gaps: Vec<Untrusted>,
+}
+
+/// One of the two audits.
+struct Side<'r> {
+    report: &'r Report,
+    surface: &'r Surface,
+    /// Either side may be a committed baseline, so both are read as one would be written.
+    portable: Portable,
+}
+
+pub(super) fn between(old: &Report, new: &Report) -> Drift {
+    let side = |report| Side::of(report, &new.audited_in);
+    let mut drift = Drift::default();
+    match (side(old), side(new)) {
+        (Some(old), Some(new)) => {
+            server::compare(&old, &new, &mut drift);
+            List::all().for_each(|list| items::compare(list, &old, &new, &mut drift));
+        }
+        (None, Some(_)) => drift.gaps.push("The baseline has no surface to compare with.".into()),
+        (Some(_), None) => drift.gaps.push("This audit saw no surface to compare.".into()),
+        (None, None) => {}
+    }
+    drift.changes.sort_by_cached_key(|change| {
+        let SurfaceChange { class, kind, name, pointer, code, message, .. } = change;
+        (Reverse(*class), *kind, name.clone(), pointer.clone(), code.clone(), message.clone())
+    });
+    drift
+}
+
+impl<'r> Side<'r> {
+    fn of(report: &'r Report, root: &std::path::Path) -> Option<Self> {
+        let surface = report.surface.as_ref()?;
+        Some(Self { report, surface, portable: Portable::new(report.target.unescaped(), root) })
+    }
+}

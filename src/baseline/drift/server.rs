@@ -1,0 +1,93 @@
+//! Compares what belongs to the whole server: instructions, capabilities and revisions.
+
+use serde_json::Value;
+
+use super::log::{Log, differing, quoted};
+use super::{Drift, Side};
+use crate::report::ChangeClass::{Breaking, Compatible, Review};
+use crate::report::SubjectKind;
+use crate::spec::Revision;
+use crate::text::Untrusted;
+
+const CAPABILITIES: &str = "/capabilities";
+/// These hold capabilities, and promise nothing when they are empty.
+const CONTAINERS: [&str; 3] =
+    [CAPABILITIES, "/capabilities/experimental", "/capabilities/extensions"];
+
+pub(super) fn compare(old: &Side, new: &Side, drift: &mut Drift) {
+    if old.report.catalog_only != new.report.catalog_only {
+        let gap = "A saved catalog has no instructions, capabilities or revisions to compare.";
+        drift.gaps.push(gap.into());
+    }
+    if old.report.catalog_only || new.report.catalog_only {
+        return;
+    }
+    let name = new.report.server_info.as_ref().and_then(|info| info.name.as_ref());
+    let name = name.map(Untrusted::unescaped);
+    let log = &mut Log { kind: SubjectKind::Server, name, changes: &mut drift.changes };
+
+    if old.surface.instructions != new.surface.instructions {
+        let [before, after] = [old, new].map(|side| {
+            let text = side.surface.instructions.as_ref().map(|text| side.portable.text(text));
+            Value::from(text.as_ref().map(Untrusted::unescaped))
+        });
+        let what = "The text of the instructions";
+        log.review("instructions_changed", "/instructions", what, [&before, &after]);
+    }
+    let declared = [old, new].map(|side| side.portable.definition(&side.surface.capabilities));
+    capability(CAPABILITIES, declared.each_ref().map(|it| it.unescaped()), log);
+    revisions(old, new, log);
+}
+
+fn capability(pointer: &str, values: [&Value; 2], log: &mut Log) {
+    let name = quoted(pointer.strip_prefix("/capabilities/").unwrap_or("capabilities"));
+    let is_container = CONTAINERS.contains(&pointer);
+    match values.map(|value| is_container || !(value.is_null() || *value == false)) {
+        [false, false] => {}
+        [true, false] => {
+            let message = format!("The capability {name} is gone.");
+            log.add(Breaking, "capability_removed", pointer, &message, None);
+        }
+        [false, true] => {
+            let message = format!("The capability {name} is new.");
+            log.add(Compatible, "capability_added", pointer, &message, None);
+        }
+        [true, true] => match differing(pointer, values) {
+            Some(members) => members
+                .into_iter()
+                .for_each(|(_, pointer, values)| capability(&pointer, values, log)),
+            None => {
+                log.review("capability_changed", pointer, &format!("The capability {name}"), values)
+            }
+        },
+    }
+}
+
+fn revisions(old: &Side, new: &Side, log: &mut Log) {
+    for revision in only_in(old, new) {
+        let revision = quoted(revision);
+        let (class, message) = if old.report.transport == new.report.transport {
+            (Breaking, format!("The revision {revision} is no longer offered."))
+        } else {
+            (Review, format!("The revision {revision} was seen only on the baseline's transport."))
+        };
+        log.add(class, "revision_removed", "/revisions", &message, None);
+    }
+    for revision in only_in(new, old) {
+        let message = format!("The revision {} is now offered.", quoted(revision));
+        log.add(Compatible, "revision_added", "/revisions", &message, None);
+    }
+}
+
+/// `initialize` shows only the newest revision that a server speaks, so an older one is not known
+/// to be missing unless `server/discover` leaves it out.
+fn only_in<'r>(side: &Side<'r>, other: &Side<'r>) -> impl Iterator<Item = &'r str> {
+    let [own, theirs] = [side, other].map(|it| it.report.spec.session_protocol_version.as_ref());
+    let offered = &other.surface.revisions;
+    let lists_all = offered.iter().any(|it| it.unescaped() >= Revision::MODERN.as_str());
+    let missing = side.surface.revisions.iter().filter(move |revision| {
+        let is_outshone = theirs > Some(*revision) && (own == Some(*revision) || !lists_all);
+        !offered.contains(revision) && !is_outshone
+    });
+    missing.map(Untrusted::unescaped)
+}
