@@ -115,6 +115,9 @@ impl<'a> Index<'a> {
         found.extend(self.mounted(&wanted.name).into_iter().filter(fits));
         if found.is_empty() && kind == SubjectKind::Server {
             found.clone_from(&self.unnamed_servers);
+            // The name is often a default, spelled out beside the constructor.
+            let quoted = format!("\"{}\"", wanted.name);
+            prefer(&mut found, |(file, _)| file.text.contains(&quoted));
         } else if found.is_empty() {
             found.extend(self.by_name.get(wanted.uri.as_deref()?)?.iter().copied().filter(fits));
         }
