@@ -20,6 +20,7 @@ use crate::baseline::{self, Baseline, Thresholds};
 use crate::config::Settings;
 use crate::console::Console;
 use crate::error::Error;
+use crate::files;
 
 /// Audits and gates. It writes nothing: that is for [`Outcome::publish`].
 pub async fn run(settings: &Settings, baseline: &Baseline, console: &Console) -> Outcome {
