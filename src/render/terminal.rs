@@ -28,7 +28,8 @@ const HINT: Style = AnsiColor::Cyan.on_default();
 pub fn terminal(report: &Report) -> String {
     let mut paragraphs = vec![heading(report)];
     paragraphs.extend(failures(report));
-    paragraphs.extend(report.diff.iter().flat_map(changes::paragraphs));
+    let snippets = Snippets::new(&report.sources);
+    paragraphs.extend(report.diff.iter().flat_map(|diff| changes::paragraphs(diff, &snippets)));
     let lists = report.diff.iter().flat_map(outline::rule_lists);
     paragraphs.extend(lists.map(|(title, rules)| rule_list(title, rules)));
     paragraphs.extend(report.smoke.iter().map(smoke_checks));

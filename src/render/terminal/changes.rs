@@ -1,12 +1,13 @@
 //! The changes of surface, worst first, with changed text as a word diff.
 
 use super::{BAD, BOLD, DIM, DOUBTFUL, GOOD, name, paint, sentence};
+use crate::render::snippet::Snippets;
 use crate::render::word_diff::{Mark, word_diff};
 use crate::report::{ChangeClass, Diff, SubjectKind, SurfaceChange, TextChange};
 
 const MOST_OF_A_CLASS: usize = 30;
 
-pub(super) fn paragraphs(diff: &Diff) -> Vec<Vec<String>> {
+pub(super) fn paragraphs(diff: &Diff, snippets: &Snippets) -> Vec<Vec<String>> {
     let classes = [
         (ChangeClass::Breaking, BAD, "Breaking changes"),
         (ChangeClass::Review, DOUBTFUL, "Changes to review"),
@@ -15,7 +16,9 @@ pub(super) fn paragraphs(diff: &Diff) -> Vec<Vec<String>> {
     let paragraph = |(class, style, title)| {
         let changes: Vec<_> = diff.surface_changes.iter().filter(|it| it.class == class).collect();
         let mut lines = vec![paint(style, format!("{title} ({})", changes.len()))];
-        lines.extend(changes.iter().copied().take(MOST_OF_A_CLASS).flat_map(change));
+        lines.extend(
+            changes.iter().copied().take(MOST_OF_A_CLASS).flat_map(|it| change(it, snippets)),
+        );
         let more = changes.len().saturating_sub(MOST_OF_A_CLASS);
         let rest = paint(DIM, format!("  … and {more} more (--json lists all)"));
         lines.extend((more > 0).then_some(rest));
@@ -24,14 +27,14 @@ pub(super) fn paragraphs(diff: &Diff) -> Vec<Vec<String>> {
     classes.into_iter().filter_map(paragraph).collect()
 }
 
-fn change(change: &SurfaceChange) -> Vec<String> {
+fn change(change: &SurfaceChange, snippets: &Snippets) -> Vec<String> {
     let kind = change.kind.as_str().replace('_', " ");
     let subject = match &change.name {
         _ if change.kind == SubjectKind::Server => kind,
         Some(item) => format!("{kind} {}", paint(BOLD, name(item))),
         None => format!("unnamed {kind}"),
     };
-    let place = change.location.as_ref().map(|at| format!(", {}:{}", name(&at.path), at.line));
+    let place = change.location.as_ref().map(|at| format!(", {}", snippets.name(at)));
     let code = paint(DIM, format!("({}{})", name(&change.code), place.unwrap_or_default()));
     let line = format!("  - {subject}: {} {code}", sentence(&change.message));
     [line].into_iter().chain(change.text.as_ref().map(words)).collect()
