@@ -139,9 +139,14 @@ fn output(pointer: &str, values: [&Value; 2], log: &mut Log) {
 
 fn schemas(pointer: &str, values: [&Value; 2], direction: Direction, log: &mut Log) {
     // Arguments are an object whether or not a schema says so.
-    let any_object = json!({"type": "object"});
-    let Some([old, new]) = effective(values, &any_object) else { return };
-    for change in schema::compare(old, new, direction) {
+    let [old, new] = values.map(|value| {
+        let mut schema = if value.is_null() { json!({}) } else { value.clone() };
+        if let Some(members) = schema.as_object_mut().filter(|_| direction == Direction::Input) {
+            members.entry("type").or_insert_with(|| json!("object"));
+        }
+        schema
+    });
+    for change in schema::compare(&old, &new, direction) {
         let text = change.text.as_ref().map(|(old, new)| (old.as_str(), new.as_str()));
         let pointer = format!("{pointer}{}", change.pointer);
         log.add(change.class, change.code, &pointer, &change.message, text);

@@ -49,6 +49,7 @@ fn each_member_has_its_class() {
         ("tools", "execution", json!(null), tasks("optional"), "Compatible a task_support_changed"),
         ("tools", "execution", json!(null), tasks("required"), "Breaking a task_support_changed"),
         ("tools", "outputSchema", json!({}), json!(null), "Breaking a output_schema_removed"),
+        ("tools", "inputSchema", json!({}), json!({"type": "object"}), ""),
         ("tools", "icons", json!([]), json!([{"src": "x"}]), "Compatible a icons_changed"),
         ("tools", "_meta", json!({"k": 1}), json!({"k": 2}), "Review a meta_changed"),
         ("prompts", "arguments", json!(null), argument(true), "Breaking a required_argument_added"),
