@@ -47,6 +47,12 @@ inputs:
   fail-on:
     description: Fail on a finding at or above this severity (low, medium, high or critical).
     required: false
+  fail-on-new:
+    description: Fail on a finding at or above this severity that the baseline lacks.
+    required: false
+  fail-on-drift:
+    description: Fail when what the server offers has changed since the baseline (breaking or any).
+    required: false
   max-drop:
     description: Fail when the score is more than this many percentage points below the baseline.
     required: false
@@ -97,6 +103,10 @@ outputs:
     description: The score as a whole percentage.
   score-delta:
     description: The change from the baseline in percentage points. Empty without a baseline.
+  new-findings:
+    description: How many findings the baseline lacks, waived ones aside. Empty without a baseline.
+  breaking-changes:
+    description: How many changes since the baseline can break a client. Empty without a baseline.
   readiness-score:
     description: The readiness points earned.
   readiness-max:

@@ -16,11 +16,12 @@ pub use stored::{stored_baseline, stored_report};
 
 use std::path::Path;
 
-use crate::baseline::{self, Baseline, Thresholds};
+use crate::baseline::{self, Baseline, Thresholds, Waiver};
 use crate::config::Settings;
 use crate::console::Console;
 use crate::error::Error;
 use crate::files;
+use crate::text::Redactor;
 
 /// Audits and gates. It writes nothing: that is for [`Outcome::publish`].
 pub async fn run(settings: &Settings, baseline: &Baseline, console: &Console) -> Outcome {
@@ -31,6 +32,7 @@ pub async fn run(settings: &Settings, baseline: &Baseline, console: &Console) ->
     console.end_progress();
     if let Ok(report) = &mut report {
         report.audited_in = files::repository_root();
+        baseline::waive(report, &settings.waivers, today(), console.redactor());
         baseline::apply(report, baseline, &settings.thresholds);
     }
     let mut outcome = Outcome { recording, ..Outcome::of(report) };
@@ -39,12 +41,22 @@ pub async fn run(settings: &Settings, baseline: &Baseline, console: &Console) ->
 }
 
 /// Gates the report at `new` against the one at `old`.
-pub fn diff(old: &Path, new: &Path, thresholds: &Thresholds) -> Result<Outcome, Error> {
+pub fn diff(
+    old: &Path,
+    new: &Path,
+    thresholds: &Thresholds,
+    waivers: &[Waiver],
+) -> Result<Outcome, Error> {
     let old = Baseline::Found(Box::new(stored::read(old, "baseline")?));
     let mut report = stored::read(new, "report")?;
     // Smoke checks gate the run that made them, not a later comparison.
     report.smoke = None;
+    baseline::waive(&mut report, waivers, today(), &Redactor::default());
     report.audited_in = files::repository_root();
     baseline::apply(&mut report, &old, thresholds);
     Ok(Outcome::of(Ok(report)))
+}
+
+fn today() -> jiff::civil::Date {
+    jiff::tz::TimeZone::UTC.to_datetime(jiff::Timestamp::now()).date()
 }

@@ -21,6 +21,7 @@ pub fn fit_to_commit(report: &Report, root: &Path) -> Report {
 fn fit(report: &mut Report, portable: &Portable) {
     (report.generated_at, report.diff, report.gate) = (None, None, None);
     report.smoke = None;
+    report.waivers.clear();
     if report.package.is_none() {
         report.target = portable.target(&report.target);
     }
@@ -39,7 +40,7 @@ fn fit(report: &mut Report, portable: &Portable) {
         for finding in findings.iter_mut() {
             finding.message = portable.message(&finding.message);
             finding.subject.name = finding.subject.name.as_ref().map(|name| portable.text(name));
-            finding.location = None;
+            (finding.location, finding.waived) = (None, None);
         }
         // Stable, and the findings of one rule are in order already.
         findings.sort_by(|a, b| a.rule_id.cmp(&b.rule_id));

@@ -29,6 +29,8 @@ pub(super) fn between(old: &Report, new: &Report) -> Diff {
         package_delta,
         category_deltas,
         mismatches,
+        new_findings: super::findings::added(old, new),
+        resolved_findings: super::findings::resolved(old, new),
         ..rule_changes(old, new)
     }
 }

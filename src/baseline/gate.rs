@@ -1,13 +1,17 @@
 //! Decides whether a report passes. No gate passes for want of evidence.
 
-use super::{Baseline, diff, smoke_gate};
+mod changes;
+
+use std::collections::HashSet;
+
+use super::{Baseline, diff, smoke_gate, waivers};
 use crate::evidence::Skip;
-use crate::report::{Diff, Gate, Report, RuleId, RuleResult, Score, SeverityGate};
+use crate::report::{Finding, Gate, Report, RuleId, RuleResult, Score, SeverityGate};
 use crate::rules::{self, Group, Severity};
 use crate::spec::ListKind;
 use crate::text::{Redactor, Untrusted};
 
-const MOST_RULES_NAMED: usize = 5;
+const MOST_NAMED: usize = 5;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Thresholds {
@@ -17,6 +21,24 @@ pub struct Thresholds {
     pub fail_on: Option<Severity>,
     /// In percentage points.
     pub max_drop: Option<f64>,
+    pub fail_on_new: Option<Severity>,
+    pub fail_on_drift: Option<Drift>,
+}
+
+/// Which changes to the surface fail, from the strictest setting.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Drift {
+    Any,
+    Breaking,
+}
+
+impl Drift {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Any => "any",
+            Self::Breaking => "breaking",
+        }
+    }
 }
 
 /// Sets `diff`, `gate` and, in a report that has a `config`, `config.gate`.
@@ -39,12 +61,20 @@ pub fn apply(report: &mut Report, baseline: &Baseline, thresholds: &Thresholds) 
 }
 
 fn decide(report: &Report, baseline: &Baseline, thresholds: &Thresholds) -> Gate {
-    let Thresholds { min_score, min_readiness, min_package, fail_on, max_drop } = *thresholds;
+    let Thresholds {
+        min_score,
+        min_readiness,
+        min_package,
+        fail_on,
+        max_drop,
+        fail_on_new,
+        fail_on_drift,
+    } = *thresholds;
     let old = match baseline {
         Baseline::Found(old) => Some(&**old),
         Baseline::NotAsked | Baseline::Missing { .. } => None,
     };
-    let mut decision = Decision { report, old, gate: Gate::default() };
+    let mut decision = Decision { report, baseline, old, gate: Gate::default() };
     if let Some(minimum) = min_score {
         decision.min_score(minimum);
     }
@@ -58,14 +88,23 @@ fn decide(report: &Report, baseline: &Baseline, thresholds: &Thresholds) -> Gate
         decision.fail_on(severity);
     }
     if let Some(limit) = max_drop {
-        decision.max_drop(limit, baseline);
+        decision.max_drop(limit);
     }
-    decision.explain_missing(baseline, max_drop.is_some());
+    if let Some(severity) = fail_on_new {
+        decision.fail_on_new(severity);
+    }
+    if let Some(drift) = fail_on_drift {
+        decision.fail_on_drift(drift);
+    }
+    decision
+        .explain_missing(max_drop.is_some() || fail_on_new.is_some() || fail_on_drift.is_some());
+    waivers::notes(report).iter().for_each(|note| decision.note(note));
     Gate { passed: decision.gate.reasons.is_empty(), ..decision.gate }
 }
 
 struct Decision<'r> {
     report: &'r Report,
+    baseline: &'r Baseline,
     old: Option<&'r Report>,
     gate: Gate,
 }
@@ -124,62 +163,21 @@ impl<'r> Decision<'r> {
         if !failed.is_empty() {
             self.fail(&format!("Failed at {} or above: {}.", severity.as_str(), named(&failed)));
         }
+        self.require_coverage_from(severity);
+    }
+
+    /// A lost rule could hide a finding, at the severity that the config gives it now.
+    fn require_coverage_from(&mut self, severity: Severity) {
+        let weight_now = |result: &RuleResult| {
+            let reranked =
+                |report: &Report| report.config.as_ref()?.reranked.get(&result.rule_id).copied();
+            let default = self.old.and_then(reranked).map_or(result.severity, |rank| rank.from);
+            reranked(self.report).map_or(default, |rank| rank.to)
+        };
         let counted =
             self.old.into_iter().flat_map(Report::parts).flat_map(Report::counted_results);
-        if self.lost(counted).iter().any(|result| result.severity >= severity) {
+        if self.lost(counted).into_iter().any(|result| weight_now(result) >= severity) {
             self.fail_for_lost_coverage();
-        }
-    }
-
-    fn max_drop(&mut self, limit: f64, baseline: &Baseline) {
-        if matches!(baseline, Baseline::Missing { first_run: true, .. }) {
-            return;
-        }
-        self.gate.applied.push("max_drop".into());
-        self.require_evidence(&ListKind::ALL);
-        match (baseline, &self.report.diff) {
-            (Baseline::Found(old), Some(diff)) => {
-                self.require_comparable(old, diff);
-                self.limit_drop("The score", diff.score_delta, limit);
-                if self.report.package_audit.is_some() {
-                    self.limit_drop("The package score", diff.package_delta, limit);
-                }
-            }
-            (Baseline::NotAsked, _) => {
-                self.fail("A drop cannot be measured without a baseline. Name one with --baseline.")
-            }
-            _ => {}
-        }
-    }
-
-    fn require_comparable(&mut self, old: &Report, diff: &Diff) {
-        let package_only = self.report.server_part().is_none();
-        if old.partial && !package_only {
-            self.fail("The baseline is a partial audit, so a drop cannot be measured. Write it again from a full audit.");
-        } else if diff.score_delta.is_none() {
-            self.fail("The baseline has no rule in common with this audit, so a drop cannot be measured. Write it again with --write-baseline.");
-        }
-        if !diff.lost_rules.is_empty() {
-            self.fail_for_lost_coverage();
-        }
-        if self.report.package_audit.is_some() && diff.package_delta.is_none() {
-            self.note("The baseline has no package audit, so the package was not compared.");
-        }
-    }
-
-    fn explain_missing(&mut self, baseline: &Baseline, is_needed: bool) {
-        let Baseline::Missing { path, first_run } = baseline else { return };
-        let (path, next) = (path.unescaped(), "Write one with --write-baseline and commit it.");
-        if *first_run {
-            self.note(&format!(
-                "First run: there is no baseline at {path} yet, so nothing was compared. Commit the file that --write-baseline writes."
-            ));
-        } else if is_needed {
-            self.fail(&format!(
-                "There is no baseline at {path}, so a drop cannot be measured. {next}"
-            ));
-        } else {
-            self.note(&format!("There is no baseline at {path}, so nothing was compared. {next}"));
         }
     }
 
@@ -209,29 +207,16 @@ impl<'r> Decision<'r> {
         self.fail(&format!("Coverage was lost. Judged in the baseline, but not now: {lost}."));
     }
 
-    fn limit_drop(&mut self, label: &str, delta: Option<f64>, limit: f64) {
-        if let Some(fall) = delta.map(|delta| -delta).filter(|fall| *fall > limit) {
-            self.fail(&format!("{label} fell by {fall} points, more than the {limit} allowed."));
-        }
-    }
-
     /// A skipped rule stands outside the score, so whatever went unseen would look clean.
     fn require_evidence(&mut self, lists: &[ListKind]) {
         let report = self.report;
-        if report.partial {
-            self.fail("The audit is partial, so most rules could not run. Give it a valid credential with --token or --header.");
-        } else if report.catalog_only && lists_nothing(report) {
-            self.fail("The catalog lists no item, so there is nothing to pass.");
-        } else if report.parts().all(|part| part.all_results().next().is_none()) {
+        self.require_listings(lists);
+        let is_explained = report.partial || (report.catalog_only && lists_nothing(report));
+        if !is_explained && report.parts().all(|part| part.all_results().next().is_none()) {
             self.fail("No rule was judged, so there is nothing to pass.");
         }
-        let unread = report.unread_lists().filter(|k| lists.contains(k)).map(ListKind::method);
-        let skills =
-            (lists == ListKind::ALL && report.has_unread_skills()).then_some("skills/list");
-        for method in unread.chain(skills) {
-            self.fail(&format!(
-                "The answer to {method} could not be read in full, so some items were never judged."
-            ));
+        if lists == ListKind::ALL && report.has_unread_skills() {
+            self.fail_for_unread("skills/list");
         }
         self.require_recorded(lists != ListKind::ALL);
         let crashed: Vec<RuleId> = report
@@ -246,6 +231,24 @@ impl<'r> Decision<'r> {
                 named(&crashed)
             ));
         }
+    }
+
+    fn require_listings(&mut self, lists: &[ListKind]) {
+        let report = self.report;
+        if report.partial {
+            self.fail("The audit is partial, so most rules could not run. Give it a valid credential with --token or --header.");
+        } else if report.catalog_only && lists_nothing(report) {
+            self.fail("The catalog lists no item, so there is nothing to pass.");
+        }
+        for kind in report.unread_lists().filter(|kind| lists.contains(kind)) {
+            self.fail_for_unread(kind.method());
+        }
+    }
+
+    fn fail_for_unread(&mut self, method: &str) {
+        self.fail(&format!(
+            "The answer to {method} could not be read in full, so some items were never judged."
+        ));
     }
 
     fn require_recorded(&mut self, only_readiness: bool) {
@@ -267,7 +270,10 @@ impl<'r> Decision<'r> {
     }
 
     fn note(&mut self, note: &str) {
-        self.gate.notes.push(sentence(note));
+        let note = sentence(note);
+        if !self.gate.notes.contains(&note) {
+            self.gate.notes.push(note);
+        }
     }
 }
 
@@ -282,17 +288,34 @@ fn sentence(text: &str) -> Untrusted {
 }
 
 fn failed_at_or_above(report: &Report, severity: Severity) -> Vec<RuleId> {
-    report
-        .parts()
-        .flat_map(Report::counted_results)
-        .filter(|result| !result.passed && result.severity >= severity)
-        .map(|result| result.rule_id.clone())
-        .collect()
+    let open = open_at_or_above(report, report.all_findings(), severity);
+    let mut rules: Vec<RuleId> = open.into_iter().map(|finding| finding.rule_id).collect();
+    rules.dedup();
+    rules
+}
+
+/// Those that trip a severity gate: not waived, and under a rule that counts in a score.
+fn open_at_or_above(
+    report: &Report,
+    mut findings: Vec<Finding>,
+    severity: Severity,
+) -> Vec<Finding> {
+    let counted: HashSet<&RuleId> =
+        report.parts().flat_map(Report::counted_results).map(|result| &result.rule_id).collect();
+    findings.retain(|finding| {
+        finding.waived.is_none()
+            && finding.severity >= severity
+            && counted.contains(&finding.rule_id)
+    });
+    findings
 }
 
 fn named(rules: &[RuleId]) -> String {
-    let shown: Vec<&str> = rules.iter().take(MOST_RULES_NAMED).map(RuleId::as_str).collect();
-    match rules.len() - shown.len() {
+    listed(rules.iter().take(MOST_NAMED).map(RuleId::to_string).collect(), rules.len())
+}
+
+fn listed(shown: Vec<String>, total: usize) -> String {
+    match total - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }

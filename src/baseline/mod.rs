@@ -3,6 +3,7 @@
 mod commit;
 mod diff;
 mod drift;
+mod findings;
 mod gate;
 mod parse;
 mod portable;
@@ -10,10 +11,12 @@ mod schema;
 mod smoke_gate;
 #[cfg(test)]
 mod tests;
+mod waivers;
 
 pub use commit::fit_to_commit;
-pub use gate::{Thresholds, apply};
+pub use gate::{Drift, Thresholds, apply};
 pub use parse::parse;
+pub use waivers::{Waiver, waive};
 
 use crate::report::Report;
 use crate::text::Untrusted;

@@ -46,7 +46,7 @@ async fn audit(options: Options, console: &Console) -> Result<Exit, Error> {
     Ok(outcome.publish(&settings.outputs, console))
 }
 
-/// Of a config only the source and the gates apply: its outputs are the audit's own files.
+/// Of a config only the source, gates and waivers apply: its outputs are the audit's own files.
 fn diff(arguments: DiffArguments, console: &Console) -> Result<Exit, Error> {
     let DiffArguments { old, new, config, source, gate, output } = arguments;
     let config = config.load()?;
@@ -55,9 +55,12 @@ fn diff(arguments: DiffArguments, console: &Console) -> Result<Exit, Error> {
     let mut inputs = vec![old.as_path(), new.as_path()];
     inputs.extend(config.as_ref().map(|file| file.path.as_path()));
     outputs.spare(&inputs, None)?;
+    let waivers = config.as_ref().map(|file| file.waivers.as_slice()).unwrap_or_default();
     let configured = config.as_ref().map(|file| file.options.source.clone());
     let source = source.over(configured.unwrap_or_default()).checked()?;
     let config_path = config.as_ref().map(|file| file.path.as_path());
     let search = app::Search::new(source.as_deref(), config_path, None);
-    Ok(app::diff(&old, &new, &gate.into())?.located(&search, console).publish(&outputs, console))
+    Ok(app::diff(&old, &new, &gate.into(), waivers)?
+        .located(&search, console)
+        .publish(&outputs, console))
 }

@@ -28,11 +28,13 @@ const PYTHON_OPTIONS: [&str; 19] = [
     "version",
 ];
 /// Given to the server by mistake, these would let a build pass unchecked.
-const GATE_OPTIONS: [&str; 7] = [
+const GATE_OPTIONS: [&str; 9] = [
     "fail-under",
     "fail-under-readiness",
     "fail-under-package",
     "fail-on",
+    "fail-on-new",
+    "fail-on-drift",
     "max-drop",
     "sarif",
     "smoke",

@@ -1,6 +1,6 @@
 //! Finds the config that applies.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::file::{ConfigFile, PYPROJECT};
 use super::options::ConfigChoice;
@@ -15,6 +15,17 @@ impl ConfigChoice {
             None => discover(),
         }
     }
+
+    /// Where an earlier commit may have kept its config, likeliest first.
+    pub fn candidates(&self) -> Result<Vec<PathBuf>, Error> {
+        if self.none {
+            return Ok(Vec::new());
+        }
+        // Beside a named config, one that is still in a usual place is another server's.
+        let usual =
+            usual_places()?.into_iter().filter(|path| self.path.is_none() || !path.exists());
+        Ok(self.path.iter().cloned().chain(usual).collect())
+    }
 }
 
 fn without_table(path: &Path) -> Error {
@@ -23,19 +34,24 @@ fn without_table(path: &Path) -> Error {
 }
 
 fn discover() -> Result<Option<ConfigFile>, Error> {
-    let start = std::env::current_dir().map_err(|error| {
-        Error::usage(format!("cannot look for a config: {error}"), "Run from a folder that exists.")
-    })?;
-    for folder in files::up_to_repository_root(&start) {
-        let folder = if folder == start { Path::new("") } else { folder };
-        for path in ["mcpscore.toml", PYPROJECT].map(|name| folder.join(name)) {
-            // A broken link counts as present: passing over it would drop its gates in silence.
-            if path.symlink_metadata().is_ok()
-                && let Some(config) = ConfigFile::load(&path)?
-            {
-                return Ok(Some(config));
-            }
+    for path in usual_places()? {
+        // A broken link counts as present: passing over it would drop its gates in silence.
+        if path.symlink_metadata().is_ok()
+            && let Some(config) = ConfigFile::load(&path)?
+        {
+            return Ok(Some(config));
         }
     }
     Ok(None)
+}
+
+fn usual_places() -> Result<Vec<PathBuf>, Error> {
+    let start = std::env::current_dir().map_err(|error| {
+        Error::usage(format!("cannot look for a config: {error}"), "Run from a folder that exists.")
+    })?;
+    let in_folder = |folder: &Path| {
+        let folder = if folder == start { Path::new("") } else { folder };
+        ["mcpscore.toml", PYPROJECT].map(|name| folder.join(name))
+    };
+    Ok(files::up_to_repository_root(&start).flat_map(in_folder).collect())
 }

@@ -8,6 +8,7 @@ use super::Options;
 use super::problem::Problem;
 use super::rules::RuleTable;
 use super::table::{Read, Table};
+use crate::baseline::Waiver;
 use crate::console::Console;
 use crate::error::Error;
 use crate::files;
@@ -16,10 +17,12 @@ use crate::text::digest_text;
 
 pub(super) const PYPROJECT: &str = "pyproject.toml";
 
+#[derive(Default)]
 pub struct ConfigFile {
     pub path: PathBuf,
     pub options: Options,
     pub rules: RuleTable,
+    pub waivers: Vec<Waiver>,
     text: String,
     sha256: String,
 }
@@ -36,7 +39,7 @@ impl ConfigFile {
         let content = read(path, &text)
             .map_err(|problem| problem.in_file(&path.display().to_string(), &text))?;
         let sha256 = digest_text(bytes);
-        Ok(content.map(|(options, rules)| Self { path: path.into(), options, rules, text, sha256 }))
+        Ok(content.map(|content| Self { path: path.into(), text, sha256, ..content }))
     }
 
     /// The path and line of a byte offset, as in `mcpscore.toml:12`.
@@ -62,7 +65,7 @@ impl ConfigFile {
     }
 }
 
-fn read(path: &Path, text: &str) -> Read<Option<(Options, RuleTable)>> {
+fn read(path: &Path, text: &str) -> Read<Option<ConfigFile>> {
     let document = DeTable::parse(text).map_err(|error| {
         let cause = format!("not valid TOML: {}", error.message());
         Problem::new(error.span().unwrap_or_default(), cause, "Correct the marked line.")
@@ -77,6 +80,8 @@ fn read(path: &Path, text: &str) -> Read<Option<(Options, RuleTable)>> {
     }
     table.read_whole(|table| {
         let options = Options::read(table)?;
-        Ok(Some((options, table.read("rules", RuleTable::read)?.unwrap_or_default())))
+        let rules = table.read("rules", RuleTable::read)?.unwrap_or_default();
+        let waivers = table.read("waivers", super::waivers::read)?.unwrap_or_default();
+        Ok(Some(ConfigFile { options, rules, waivers, ..ConfigFile::default() }))
     })
 }

@@ -2,6 +2,7 @@
 
 mod discover;
 mod file;
+mod loosening;
 pub mod options;
 mod problem;
 mod rules;
@@ -9,8 +10,10 @@ pub mod settings;
 mod table;
 pub mod values;
 mod variables;
+mod waivers;
 
 pub use file::ConfigFile;
+pub use loosening::loosenings;
 pub use options::Options;
 pub use settings::Settings;
 pub use variables::Variables;

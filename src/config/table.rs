@@ -101,6 +101,10 @@ impl<'a> Entry<'a> {
         Problem::new(self.value.span(), cause, "Correct the value, or remove the key.")
     }
 
+    pub fn span(&self) -> Range<usize> {
+        self.value.span()
+    }
+
     pub fn is_table(&self) -> bool {
         self.value.get_ref().is_table()
     }
@@ -123,6 +127,7 @@ impl<'a> Entry<'a> {
             DeValue::Integer(number) => number.to_string(),
             DeValue::Float(number) => number.to_string(),
             DeValue::Boolean(switch) => switch.to_string(),
+            DeValue::Datetime(time) => time.to_string(),
             other => return Err(self.problem(&format!("found a TOML {}", other.type_str()))),
         };
         parse(&text).map_err(|expectation| self.problem(&expectation))

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use url::Url;
 
+use crate::baseline::Drift;
 use crate::rules::{Override, RuleSet, Severity};
 pub use crate::text::closest;
 
@@ -45,6 +46,10 @@ pub fn switch(text: &str) -> Parsed<bool> {
 
 pub fn severity(text: &str) -> Parsed<Severity> {
     one_of(text, severities())
+}
+
+pub fn drift(text: &str) -> Parsed<Drift> {
+    one_of(text, [Drift::Breaking, Drift::Any].map(|drift| (drift.as_str(), drift)))
 }
 
 pub fn rule_setting(text: &str) -> Parsed<Override> {

@@ -1,5 +1,6 @@
 //! One run of the Action: audit, publish everything, and only then fail.
 
+use super::base_config::BaseConfig;
 use super::inputs::{Inputs, ParseFlags};
 use super::job::Job;
 use super::outputs::{self, Written};
@@ -7,8 +8,9 @@ use super::refusal::ApiError;
 use super::runner::{MOST_SUMMARY_BYTES, Runner};
 use super::{annotations, base, comment, credentials};
 use crate::app::{self, Outcome};
+use crate::config::options::ConfigChoice;
 use crate::config::settings::{Endpoint, Format, Subject};
-use crate::config::{Settings, Variables};
+use crate::config::{ConfigFile, Settings, Variables};
 use crate::console::Console;
 use crate::error::{Error, Exit};
 
@@ -17,6 +19,8 @@ const UNWRITTEN: &str = "An output file could not be written, so the step fails.
 struct Action {
     job: Job,
     settings: Settings,
+    config_choice: ConfigChoice,
+    config: Option<ConfigFile>,
     comment: bool,
 }
 
@@ -44,21 +48,27 @@ impl Action {
         let job = Job::read()?;
         let Inputs { mut options, comment } = Inputs::read(parse_flags, console)?;
         options.server.user = job.workspace.owner;
-        let config = options.config.load()?;
+        let (config_choice, config) = (options.config.clone(), options.config.load()?);
         let settings = Settings::new(options, config.as_ref(), &Variables::of_process(), console)?;
-        Ok(Self { job, settings, comment })
+        Ok(Self { job, settings, config_choice, config, comment })
     }
 
     async fn audit(&self, console: &Console) -> Outcome {
         let Self { job, settings, .. } = self;
+        let base_config = BaseConfig::read(job, &self.config_choice).await;
+        let notices = base_config.notices(self.config.as_ref(), console.redactor());
         let baseline = async {
             settings.subject.server().map_or(Ok(()), credentials::keep_from)?;
-            base::baseline(job, settings, console).await
+            base::baseline(job, settings, self.config.as_ref(), base_config, console).await
         };
         let mut outcome = match baseline.await {
             Ok(baseline) => app::run(settings, &baseline, console).await,
             Err(error) => Outcome::of(Err(error)),
         };
+        for notice in notices {
+            Runner { redactor: console.redactor().clone() }.warning(notice.unescaped());
+            outcome.markdown.notices.push(notice);
+        }
         outcome.markdown.details_url = job.url();
         if let (Ok(report), Some(root)) = (&outcome.result, &outcome.source_root) {
             outcome.markdown.source_url = job.source_url(root, &report.sources.prefix);

@@ -1,36 +1,63 @@
 //! The baseline of a run. A pull request's is read at its base, where it cannot edit it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
+
+use super::base_config::BaseConfig;
 use super::contents;
 use super::job::Job;
 use super::refusal::ApiError;
 use crate::app;
 use crate::baseline::Baseline;
-use crate::config::Settings;
+use crate::config::{ConfigFile, Settings};
 use crate::console::Console;
 use crate::error::Error;
 
+/// A file of the repository at the base commit.
+pub struct BaseFile {
+    /// Its path and commit, for messages.
+    place: String,
+    /// None if the commit lacks it.
+    pub bytes: Option<Vec<u8>>,
+}
+
+/// A pull request that moves the baseline is still compared with the one that its base used.
 pub async fn baseline(
     job: &Job,
     settings: &Settings,
+    config: Option<&ConfigFile>,
+    base_config: BaseConfig,
     console: &Console,
 ) -> Result<Baseline, Error> {
-    let tracked = settings.baseline.as_deref().and_then(|path| job.workspace.in_checkout(path));
-    let (Some(pull_request), Some((checkout, path))) = (&job.event.pull_request, tracked) else {
-        return app::stored_baseline(settings, console);
+    let Some(path) = settings.baseline.as_deref() else { return Ok(Baseline::NotAsked) };
+    let own = file(job, path, "baseline").await?;
+    let is_missing = own.as_ref().is_some_and(|file| file.bytes.is_none());
+    let configured = config.and_then(|config| config.options.baseline.path.as_deref());
+    let earlier = match base_config {
+        BaseConfig::Found(base) => base.options.baseline.path,
+        // Without it, a first run cannot be told from a move.
+        BaseConfig::Unreadable(error) if is_missing => return Err(error),
+        _ => None,
     };
-    let commit = pull_request.base_commit(&checkout).ok_or_else(|| {
-        Error::usage("the event names no base commit to read the baseline at", "")
-    })?;
-    let place = format!("{path} (base commit {commit:.7})");
-    let file = async { contents::file_at(&job.api()?, &commit, &path).await };
-    match file.await.map_err(|error| unreadable(&place, &error))? {
-        Some(bytes) => {
+    let is_moved = earlier.as_deref() != configured && (is_missing || configured == Some(path));
+    let earlier = match earlier.filter(|_| is_moved) {
+        None if is_missing => renamed_from(job, path).await,
+        earlier => earlier,
+    };
+    let moved = match earlier {
+        Some(earlier) => file(job, &earlier, "baseline").await?.filter(|file| file.bytes.is_some()),
+        None => None,
+    };
+    match moved.or(own) {
+        None => app::stored_baseline(settings, console),
+        Some(BaseFile { place, bytes: Some(bytes) }) => {
             let report = app::stored_report(&bytes, Path::new(&place), "baseline")?;
             Ok(Baseline::Found(Box::new(report)))
         }
-        None => Ok(Baseline::Missing { path: console.redactor().text(&place), first_run: true }),
+        Some(BaseFile { place, bytes: None }) => {
+            Ok(Baseline::Missing { path: console.redactor().text(&place), first_run: true })
+        }
     }
 }
 
@@ -39,7 +66,44 @@ pub fn is_read_at_base(job: &Job, settings: &Settings) -> bool {
     job.event.pull_request.is_some() && tracked.is_some()
 }
 
-fn unreadable(place: &str, error: &ApiError) -> Error {
+/// None if this is no pull request, or `path` is outside the workspace.
+pub async fn file(job: &Job, path: &Path, role: &str) -> Result<Option<BaseFile>, Error> {
+    let tracked = job.workspace.in_checkout(path);
+    let (Some(pull_request), Some((checkout, path))) = (&job.event.pull_request, tracked) else {
+        return Ok(None);
+    };
+    let commit = pull_request.base_commit(&checkout).ok_or_else(|| {
+        Error::usage(format!("the event names no base commit to read the {role} at"), "")
+    })?;
+    let place = format!("{path} (base commit {commit:.7})");
+    let bytes = async { contents::file_at(&job.api()?, &commit, &path).await };
+    let bytes = bytes.await.map_err(|error| unreadable(role, &place, &error))?;
+    Ok(Some(BaseFile { place, bytes }))
+}
+
+/// Finds a move that the workflow makes and no config shows, if the token may read pull requests.
+pub async fn renamed_from(job: &Job, path: &Path) -> Option<PathBuf> {
+    const PER_PAGE: usize = 100;
+    const MOST_PAGES: usize = 30;
+    #[derive(Deserialize)]
+    struct Changed {
+        filename: String,
+        previous_filename: Option<String>,
+    }
+    let (checkout, path) = job.workspace.in_checkout(path)?;
+    let (api, number) = (job.api().ok()?, job.event.pull_request.as_ref()?.number);
+    for page in 1..=MOST_PAGES {
+        let route = api.route(&format!("/pulls/{number}/files?per_page={PER_PAGE}&page={page}"));
+        let files: Vec<Changed> = api.get(&route).await.ok()?;
+        let found = files.iter().find(|file| file.filename == path);
+        if found.is_some() || files.len() < PER_PAGE {
+            return Some(checkout.join(found?.previous_filename.as_ref()?));
+        }
+    }
+    None
+}
+
+fn unreadable(role: &str, place: &str, error: &ApiError) -> Error {
     let next_step = match error {
         ApiError::Refused { .. } => {
             "Check that `github-token` has the permission `contents: read`."
@@ -47,5 +111,5 @@ fn unreadable(place: &str, error: &ApiError) -> Error {
         ApiError::RateLimited(_) | ApiError::Unavailable(_) => "Run the job again later.",
         ApiError::Setup(_) => "",
     };
-    Error::usage(format!("cannot read the baseline {place}: {error}"), next_step)
+    Error::usage(format!("cannot read the {role} {place}: {error}"), next_step)
 }

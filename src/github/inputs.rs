@@ -46,6 +46,8 @@ fn options() -> Result<Options, Error> {
     options.gate.min_score = parsed("min-score", values::percentage)?;
     options.gate.min_readiness = parsed("min-readiness", values::percentage)?;
     options.gate.fail_on = parsed("fail-on", values::severity)?;
+    options.gate.fail_on_new = parsed("fail-on-new", values::severity)?;
+    options.gate.fail_on_drift = parsed("fail-on-drift", values::drift)?;
     options.gate.max_drop = parsed("max-drop", values::points)?;
     options.smoke.enabled = parsed("smoke", values::switch)?;
     options.smoke.call_all = parsed("call-all", values::switch)?;

@@ -4,6 +4,7 @@ mod action;
 mod annotations;
 mod api;
 mod base;
+mod base_config;
 mod comment;
 mod contents;
 mod credentials;

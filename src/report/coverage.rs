@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Report, RuleResult, Score};
+use super::{Report, RuleId, RuleResult, Score};
+use crate::evidence::Skip;
 use crate::rules::{self, Category};
 use crate::spec::{ListKind, codes};
 
@@ -20,6 +21,16 @@ impl Report {
     /// The package's report, whether it nests or stands alone.
     pub fn package_part(&self) -> Option<&Self> {
         self.parts().find(|part| part.package.is_some())
+    }
+
+    /// The verdict on a rule of the server or its package.
+    pub fn result_of(&self, rule: &RuleId) -> Option<&RuleResult> {
+        self.parts().flat_map(Self::all_results).find(|result| result.rule_id == *rule)
+    }
+
+    pub fn skip_of(&self, rule: &RuleId) -> Option<Skip> {
+        let mut skipped = self.parts().flat_map(|part| &part.skipped_rules);
+        skipped.find(|skipped| skipped.rule_id == *rule).map(|skipped| skipped.reason)
     }
 
     /// The declared lists of which some or all was never seen.

@@ -5,8 +5,8 @@ use std::collections::hash_map::Entry;
 
 use serde::{Deserialize, Serialize};
 
-use super::RuleId;
 use super::identity::Identities;
+use super::{Report, RuleId, RuleResult, WaiverStatus};
 use crate::evidence::Subject;
 use crate::rules::{Fault, Judgement, Severity};
 use crate::spec::ListKind;
@@ -89,6 +89,46 @@ impl From<Subject> for SubjectKind {
             Subject::Package => Self::Package,
             Subject::Item(kind, _) => kind.into(),
             Subject::Skill(_) => Self::Skill,
+        }
+    }
+}
+
+impl Report {
+    /// Those of the server and of its package. A failed rule has at least one, even after a bad merge.
+    pub fn all_findings(&self) -> Vec<Finding> {
+        let mut all = Vec::new();
+        for part in self.parts() {
+            for failed in part.all_results().filter(|result| !result.passed) {
+                let listed = part.findings_under(failed);
+                all.extend(if listed.is_empty() { vec![part.whole_rule(failed)] } else { listed });
+            }
+        }
+        all
+    }
+
+    /// A report of the Python mcpscore has no findings, so a failed rule stands for its own.
+    pub fn findings_under(&self, failed: &RuleResult) -> Vec<Finding> {
+        match &self.findings {
+            Some(all) => {
+                all.iter().filter(|found| found.rule_id == failed.rule_id).cloned().collect()
+            }
+            None => vec![self.whole_rule(failed)],
+        }
+    }
+
+    fn whole_rule(&self, result: &RuleResult) -> Finding {
+        let kind = if self.package.is_some() { SubjectKind::Package } else { SubjectKind::Server };
+        let mut active = self.waivers.iter().filter(|waiver| waiver.status == WaiverStatus::Active);
+        let waiver = active.find(|waiver| waiver.rule_id == result.rule_id);
+        Finding {
+            rule_id: result.rule_id.clone(),
+            severity: result.severity,
+            subject: FindingSubject { kind, name: None },
+            pointer: Untrusted::default(),
+            message: result.message.clone(),
+            fingerprint: Untrusted::digest(result.rule_id.as_str()),
+            location: None,
+            waived: waiver.map(|waiver| waiver.reason.clone()),
         }
     }
 }

@@ -17,6 +17,7 @@ mod skills;
 mod smoke;
 mod sources;
 mod surface;
+mod waiver;
 
 pub use change::{ChangeClass, ITEM_RENAMED, SurfaceChange, TextChange};
 pub use credentials::credentials_in;
@@ -28,3 +29,4 @@ pub use score::{Score, Summary};
 pub use smoke::{CheckVerdict, Smoke, SmokeCheck, SmokeCoverage, SmokeSummary};
 pub use sources::Sources;
 pub use surface::{Surface, SurfaceItem};
+pub use waiver::{WaiverStatus, WaiverUse};

@@ -60,6 +60,9 @@ pub struct Report {
     /// The package's report, when a server was audited too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub package_audit: Option<Box<Report>>,
+    /// What came of each waiver of the config.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub waivers: Vec<super::WaiverUse>,
     /// Only when there was a baseline to compare with.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diff: Option<Diff>,

@@ -93,6 +93,7 @@ impl Report {
         findings.extend(tools.iter().map(|name| Finding {
             subject: FindingSubject { kind: SubjectKind::Tool, name: Some(text(name)) },
             message: text(message),
+            fingerprint: Untrusted::digest(&format!("{id} {name}")),
             ..own.clone()
         }));
         self

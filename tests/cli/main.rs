@@ -4,6 +4,7 @@ mod action;
 mod config;
 mod drop_in;
 mod example;
+mod gates;
 mod http;
 #[cfg(target_os = "linux")]
 mod network;

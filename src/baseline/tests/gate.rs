@@ -31,11 +31,11 @@ fn clean() -> Report {
     Report::sample(&[("a", High, PASS), ("readiness_a", Low, PASS)])
 }
 
-fn found(report: Report) -> Baseline {
+pub(super) fn found(report: Report) -> Baseline {
     Baseline::Found(Box::new(report))
 }
 
-fn gate(report: &Report, baseline: &Baseline, thresholds: Thresholds) -> Gate {
+pub(super) fn gate(report: &Report, baseline: &Baseline, thresholds: Thresholds) -> Gate {
     let mut report = report.clone();
     apply(&mut report, baseline, &thresholds);
     report.gate.unwrap()
@@ -46,7 +46,7 @@ fn alone(report: &Report, thresholds: Thresholds) -> Gate {
 }
 
 #[track_caller]
-fn assert_fails(gate: Gate, reason: &str) {
+pub(super) fn assert_fails(gate: Gate, reason: &str) {
     let is_the_reason = gate.reasons.len() == 1 && gate.reasons[0].unescaped().contains(reason);
     assert!(!gate.passed && is_the_reason, "should fail for {reason:?} alone: {gate:?}");
 }
@@ -193,7 +193,7 @@ fn lost_coverage_fails_the_other_gates_where_it_could_have_decided_them() {
 #[test]
 fn a_baseline_that_shows_nothing_fails_max_drop() {
     let fails = |baseline, reason| assert_fails(gate(&clean(), &baseline, max_drop(100.0)), reason);
-    fails(Baseline::NotAsked, "without a baseline");
+    fails(Baseline::NotAsked, "Without a baseline");
     fails(Baseline::Missing { path: "b.json".into(), first_run: false }, "no baseline at b.json");
     fails(found(clean().and_partial()), "baseline is a partial audit");
     fails(found(Report::sample_package(&[("package_a", Low, PASS)])), "no rule in common");

@@ -1,4 +1,5 @@
 mod commit;
 mod diff;
+mod findings;
 mod gate;
 mod parse;

@@ -1,5 +1,6 @@
 //! When a run fails.
 
+use crate::baseline::Drift;
 use crate::config::table::{Read, Table};
 use crate::config::values;
 use crate::rules::Severity;
@@ -18,6 +19,12 @@ pub struct GateOptions {
     /// Fail on any finding at or above this severity: low, medium, high or critical
     #[arg(long, value_name = "SEVERITY", value_parser = values::severity)]
     pub fail_on: Option<Severity>,
+    /// Fail on a finding at or above this severity that the baseline lacks
+    #[arg(long, value_name = "SEVERITY", value_parser = values::severity)]
+    pub fail_on_new: Option<Severity>,
+    /// Fail when what the server offers has changed since the baseline: breaking or any
+    #[arg(long, value_name = "CLASS", value_parser = values::drift)]
+    pub fail_on_drift: Option<Drift>,
     /// Fail when the score is more than this many points below the baseline's
     #[arg(long, value_name = "PCT", value_parser = values::points)]
     pub max_drop: Option<f64>,
@@ -30,6 +37,8 @@ impl GateOptions {
             min_readiness: self.min_readiness.or(lower.min_readiness),
             min_package: self.min_package.or(lower.min_package),
             fail_on: self.fail_on.or(lower.fail_on),
+            fail_on_new: self.fail_on_new.or(lower.fail_on_new),
+            fail_on_drift: self.fail_on_drift.or(lower.fail_on_drift),
             max_drop: self.max_drop.or(lower.max_drop),
         }
     }
@@ -40,6 +49,8 @@ impl GateOptions {
             min_readiness: table.value("min_readiness", values::percentage)?,
             min_package: table.value("min_package", values::percentage)?,
             fail_on: table.value("fail_on", values::severity)?,
+            fail_on_new: table.value("fail_on_new", values::severity)?,
+            fail_on_drift: table.value("fail_on_drift", values::drift)?,
             max_drop: table.value("max_drop", values::points)?,
         })
     }

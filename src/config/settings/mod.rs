@@ -14,7 +14,7 @@ pub use server::{Endpoint, ServerSettings};
 
 use super::options::{GateOptions, LimitOptions, PackageOptions};
 use super::{ConfigFile, Options, Variables, values};
-use crate::baseline::Thresholds;
+use crate::baseline::{Thresholds, Waiver};
 use crate::collect::PackagePlan;
 use crate::console::Console;
 use crate::error::Error;
@@ -36,6 +36,7 @@ pub struct Settings {
     /// The shell command that writes that baseline anew.
     pub refresh_command: Option<Untrusted>,
     pub thresholds: Thresholds,
+    pub waivers: Vec<Waiver>,
     pub outputs: Outputs,
     pub verbose: bool,
 }
@@ -112,6 +113,7 @@ impl Settings {
             source: options.source.checked()?,
             baseline: options.baseline.path,
             thresholds: options.gate.into(),
+            waivers: config.map(|file| file.waivers.clone()).unwrap_or_default(),
             outputs,
             verbose: options.output.verbose,
         })
@@ -157,7 +159,23 @@ impl From<LimitOptions> for Limits {
 
 impl From<GateOptions> for Thresholds {
     fn from(gate: GateOptions) -> Self {
-        let GateOptions { min_score, min_readiness, min_package, fail_on, max_drop } = gate;
-        Self { min_score, min_readiness, min_package, fail_on, max_drop }
+        let GateOptions {
+            min_score,
+            min_readiness,
+            min_package,
+            fail_on,
+            fail_on_new,
+            fail_on_drift,
+            max_drop,
+        } = gate;
+        Self {
+            min_score,
+            min_readiness,
+            min_package,
+            fail_on,
+            max_drop,
+            fail_on_new,
+            fail_on_drift,
+        }
     }
 }

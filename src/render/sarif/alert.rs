@@ -2,9 +2,8 @@
 
 use serde_sarif::sarif::ResultLevel;
 
-use crate::report::{Finding, FindingSubject, Report, RuleResult, SubjectKind};
+use crate::report::{Finding, Report, RuleResult};
 use crate::rules::Severity;
-use crate::text::Untrusted;
 
 pub struct Alert<'r> {
     pub finding: Finding,
@@ -20,7 +19,8 @@ impl<'r> Alert<'r> {
         let failed = main.chain(readiness).filter(|(result, _)| !result.passed);
         failed
             .flat_map(|(result, is_readiness)| {
-                let findings = findings_of(report, result).into_iter();
+                let findings =
+                    report.findings_under(result).into_iter().filter(|f| f.waived.is_none());
                 findings.map(move |finding| Self { finding, result, report, is_readiness })
             })
             .collect()
@@ -41,27 +41,5 @@ impl<'r> Alert<'r> {
             Severity::Medium => ResultLevel::Warning,
             Severity::Low => ResultLevel::Note,
         }
-    }
-}
-
-fn findings_of(report: &Report, result: &RuleResult) -> Vec<Finding> {
-    match &report.findings {
-        Some(all) => all.iter().filter(|found| found.rule_id == result.rule_id).cloned().collect(),
-        None => vec![whole_rule(report, result)],
-    }
-}
-
-/// A report of the Python mcpscore has no findings, so a failed rule stands for its own.
-fn whole_rule(report: &Report, result: &RuleResult) -> Finding {
-    let kind = if report.package.is_some() { SubjectKind::Package } else { SubjectKind::Server };
-    Finding {
-        rule_id: result.rule_id.clone(),
-        severity: result.severity,
-        subject: FindingSubject { kind, name: None },
-        pointer: Untrusted::default(),
-        message: result.message.clone(),
-        fingerprint: Untrusted::digest(result.rule_id.as_str()),
-        location: None,
-        waived: None,
     }
 }

@@ -72,3 +72,37 @@ fn a_baseline_that_cannot_be_read_never_passes() {
         assert!(outcome.stdout.contains(cause), "{cause}: {outcome:?}");
     }
 }
+
+#[test]
+fn moving_the_baseline_is_no_first_run_and_the_comment_says_so() {
+    let server = flawed_server();
+    let config = |path| format!("baseline.path = '{path}'\ngate.fail_on_new = 'high'");
+    let step = Step::on_pull_request().with("target", &server.url());
+    step.project.write("mcpscore.toml", config("moved.json"));
+    step.project.write("moved.json", baseline_of(&server));
+    step.github.state().files.insert("mcpscore.toml".to_owned(), config(PATH));
+    step.github.state().files.insert(PATH.to_owned(), baseline_of(&Mcp::sound().serve()));
+    step.run().exits(3);
+    assert_ne!(step.outputs()["new-findings"], "0");
+    let comment = step.github.comments().remove(0);
+    assert!(comment.contains("loosens") && comment.contains("moved.json"), "{comment}");
+}
+
+#[test]
+fn a_baseline_that_the_workflow_renames_is_read_at_its_old_path() {
+    let server = flawed_server();
+    let step = gated(Step::on_pull_request(), &server);
+    step.github.state().files.insert("old.json".to_owned(), baseline_of(&Mcp::sound().serve()));
+    let renamed = serde_json::json!({"filename": PATH, "previous_filename": "old.json"});
+    step.github.state().changed_files.push(renamed);
+    step.run().exits(3);
+}
+
+#[test]
+fn deleting_the_config_is_announced() {
+    let server = flawed_server();
+    let step = Step::on_pull_request().with("target", &server.url());
+    step.github.state().files.insert("mcpscore.toml".to_owned(), "gate.min_score = 99".to_owned());
+    step.run().exits(0);
+    assert!(step.github.comments()[0].contains("`min_score` is removed"));
+}

@@ -30,6 +30,7 @@ pub struct State {
     pub comments: Vec<Value>,
     /// At the base commit.
     pub files: BTreeMap<String, String>,
+    pub changed_files: Vec<Value>,
     /// Each spoils one request.
     pub faults: Vec<Fault>,
 }
@@ -106,6 +107,7 @@ impl State {
         let body = request.json()["body"].take();
         match (request.verb.as_str(), below, addressed) {
             ("GET", "", _) => Response::json(200, &json!({"full_name": REPOSITORY})),
+            ("GET", "/pulls/7/files", _) => Response::json(200, &json!(self.changed_files)),
             ("GET", "/issues/7/comments", _) => self.page(request),
             ("POST", "/issues/7/comments", _) => {
                 let login = self.login.clone();

@@ -1,0 +1,78 @@
+//! Compares two reports by finding.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use crate::evidence::Skip;
+use crate::report::{Finding, Report, RuleId, SubjectKind, Surface};
+use crate::spec::ListKind;
+use crate::text::Untrusted;
+
+/// The findings of `new` that `old` lacks, worst first.
+pub(super) fn added(old: &Report, new: &Report) -> Vec<Finding> {
+    let is_new =
+        |finding: &Finding| was_asked(old, &finding.rule_id) || subject_differs(finding, old, new);
+    only_in(new, old, is_new)
+}
+
+/// The findings of `old` that `new` looked for and did not find, worst first.
+pub(super) fn resolved(old: &Report, new: &Report) -> Vec<Finding> {
+    let is_gone = |finding: &Finding| {
+        let (rule, kind) = (&finding.rule_id, finding.subject.kind);
+        let is_unseen = new.unread_lists().any(|list| kind == list.into())
+            || (kind == SubjectKind::Skill && new.has_unread_skills());
+        // As when the only prompt is removed, which leaves its rules nothing to judge.
+        let went_with_subject = !new.catalog_only
+            && new.skip_of(rule) == Some(Skip::NotApplicable)
+            && subject_differs(finding, old, new);
+        !is_unseen && (new.result_of(rule).is_some() || went_with_subject)
+    };
+    only_in(old, new, is_gone)
+}
+
+/// Whether the audit put the rule to the server, whatever came of it.
+pub(super) fn was_asked(report: &Report, rule: &RuleId) -> bool {
+    match report.skip_of(rule) {
+        None => report.result_of(rule).is_some(),
+        Some(Skip::DisabledByConfig) => false,
+        Some(_) => !report.catalog_only,
+    }
+}
+
+fn only_in(side: &Report, other: &Report, counts: impl Fn(&Finding) -> bool) -> Vec<Finding> {
+    let by_identity = side.findings.is_some() && other.findings.is_some();
+    let key = |finding: &Finding| {
+        (finding.rule_id.clone(), by_identity.then(|| finding.fingerprint.clone()))
+    };
+    let known: HashSet<_> = other.all_findings().iter().map(key).collect();
+    let mut findings = side.all_findings();
+    findings.retain(|finding| !known.contains(&key(finding)) && counts(finding));
+    findings.sort_by_cached_key(|finding| {
+        let Finding { severity, rule_id, subject, pointer, fingerprint, .. } = finding.clone();
+        (Reverse(severity), rule_id, subject, pointer, fingerprint)
+    });
+    findings
+}
+
+/// False where the surfaces do not hold the subject, as for a fault on the wire.
+fn subject_differs(finding: &Finding, old: &Report, new: &Report) -> bool {
+    let (Some(old), Some(new)) = (&old.surface, &new.surface) else { return false };
+    let kind = finding.subject.kind;
+    if let Some(list) = ListKind::ALL.into_iter().find(|list| kind == (*list).into()) {
+        let name = &finding.subject.name;
+        return digests(old, list, name) != digests(new, list, name);
+    }
+    match finding.pointer.unescaped().split('/').nth(1) {
+        Some("instructions") => old.instructions != new.instructions,
+        Some("capabilities") => old.capabilities != new.capabilities,
+        _ => false,
+    }
+}
+
+fn digests<'s>(
+    surface: &'s Surface,
+    list: ListKind,
+    name: &Option<Untrusted>,
+) -> HashSet<&'s Untrusted> {
+    surface.items(list).iter().filter(|item| item.name == *name).map(|item| &item.digest).collect()
+}

@@ -1,0 +1,176 @@
+//! The ways in which one config lets through what an earlier one stopped.
+
+use std::path::{Component, Path};
+
+use super::options::{GateOptions, SmokeOptions};
+use super::{ConfigFile, Options};
+use crate::baseline::{Drift, Waiver};
+use crate::rules::{self, Override, RuleSet, Severity};
+
+/// Each is a phrase such as "`min_score` goes from 90 to 80". `new` is None if there is no config.
+pub fn loosenings(old: &ConfigFile, new: Option<&ConfigFile>) -> Vec<String> {
+    let empty = ConfigFile::default();
+    let new = new.unwrap_or(&empty);
+    [
+        of_gates(&old.options.gate, &new.options.gate),
+        of_scope(&old.options, &new.options),
+        of_rules(old, new),
+        of_smoke(&old.options.smoke, &new.options.smoke),
+        new.waivers.iter().filter_map(|waiver| of_waiver(&old.waivers, waiver)).collect(),
+    ]
+    .concat()
+}
+
+fn of_gates(old: &GateOptions, new: &GateOptions) -> Vec<String> {
+    let minimum = |key, old, new| threshold(key, old, new, u32::lt, |number| number.to_string());
+    let severity = |key, old, new| threshold(key, old, new, Severity::gt, lowercase);
+    let drift = |drift: Drift| drift.as_str().to_owned();
+    let found = [
+        minimum("min_score", old.min_score, new.min_score),
+        minimum("min_readiness", old.min_readiness, new.min_readiness),
+        minimum("min_package", old.min_package, new.min_package),
+        severity("fail_on", old.fail_on, new.fail_on),
+        severity("fail_on_new", old.fail_on_new, new.fail_on_new),
+        threshold("fail_on_drift", old.fail_on_drift, new.fail_on_drift, Drift::gt, drift),
+        threshold("max_drop", old.max_drop, new.max_drop, f64::gt, |points| points.to_string()),
+    ];
+    found.into_iter().flatten().collect()
+}
+
+fn threshold<T: Copy>(
+    key: &str,
+    old: Option<T>,
+    new: Option<T>,
+    is_looser: fn(&T, &T) -> bool,
+    shown: impl Fn(T) -> String,
+) -> Option<String> {
+    let old = old?;
+    let Some(new) = new else { return Some(format!("`{key}` is removed")) };
+    is_looser(&new, &old).then(|| format!("`{key}` goes from {} to {}", shown(old), shown(new)))
+}
+
+fn lowercase(severity: Severity) -> String {
+    severity.as_str().to_ascii_lowercase()
+}
+
+/// What is audited, by which rules, and against what.
+fn of_scope(old: &Options, new: &Options) -> Vec<String> {
+    let mut found = Vec::new();
+    let [then, now] = [old, new].map(|options| options.ruleset.unwrap_or_default());
+    let rank = |set| RuleSet::ALL.iter().position(|known| *known == set);
+    if rank(now) < rank(then) {
+        found.push(format!("`ruleset` goes from {} to {}", then.as_str(), now.as_str()));
+    }
+    match (&old.baseline.path, &new.baseline.path) {
+        (Some(_), None) => found.push("the baseline `path` is removed".to_owned()),
+        (Some(then), Some(now)) if !steps(then).eq(steps(now)) => found.push(format!(
+            "the baseline `path` goes from `{}` to `{}`",
+            then.display(),
+            now.display()
+        )),
+        _ => {}
+    }
+    if old.package.coordinate.is_some() && new.package.coordinate.is_none() {
+        found.push("`package` is removed".to_owned());
+    }
+    let is_live =
+        |options: &Options| options.server.target.is_some() || options.server.stdio.is_some();
+    if is_live(old) && !is_live(new) {
+        found.push("it names no running server any more".to_owned());
+    }
+    found
+}
+
+fn steps(path: &Path) -> impl Iterator<Item = Component<'_>> {
+    path.components().filter(|step| *step != Component::CurDir)
+}
+
+fn of_rules(old: &ConfigFile, new: &ConfigFile) -> Vec<String> {
+    let of_rule = |rule: rules::RuleInfo| {
+        let [then, now] = [old, new].map(|file| match file.rules.overrides.get(rule.id) {
+            Some(Override::Off) => None,
+            Some(Override::Severity(severity)) => Some(*severity),
+            None => {
+                rule.sets.include(file.options.ruleset.unwrap_or_default()).then_some(rule.severity)
+            }
+        });
+        // What a change of rule set does is said once, and not rule by rule.
+        let is_named = [old, new].iter().any(|file| file.rules.overrides.contains_key(rule.id));
+        match (then.filter(|_| is_named)?, now) {
+            (_, None) => Some(format!("`{}` is turned off", rule.id)),
+            _ => threshold(rule.id, then, now, Severity::lt, lowercase),
+        }
+    };
+    let checks = new.rules.checks_off.iter().filter(|check| !old.rules.checks_off.contains(check));
+    let checks = checks.map(|check| format!("`{}` is turned off", check.id()));
+    rules::all().filter_map(of_rule).chain(checks).collect()
+}
+
+fn of_smoke(old: &SmokeOptions, new: &SmokeOptions) -> Vec<String> {
+    if old.enabled == Some(true) && new.enabled != Some(true) {
+        return vec!["smoke checks are turned off".to_owned()];
+    }
+    let spared = new.exclude.iter().filter(|tool| old.exclude.iter().all(|t| t.name != tool.name));
+    let spared = spared.map(|tool| format!("smoke checks leave out `{}`", tool.name));
+    let calls_fewer = old.call_all_by_config && !new.call_all_by_config;
+    spared.chain(calls_fewer.then(|| "`call_all` is turned off".to_owned())).collect()
+}
+
+fn of_waiver(earlier: &[Waiver], waiver: &Waiver) -> Option<String> {
+    let last_day = earlier.iter().filter(|old| old.includes(waiver)).map(Waiver::last_day).max();
+    let subject = waiver.subject.as_ref().map(|name| format!(" on `{name}`")).unwrap_or_default();
+    let name = format!("`{}`{subject}", waiver.rule);
+    match last_day {
+        None => Some(format!("a new waiver covers {name}")),
+        Some(day) => (day < waiver.last_day()).then(|| format!("the waiver of {name} is extended")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const RULE: &str = "tools_description_present_in_all";
+
+    fn between(old: &str, new: &str) -> Vec<String> {
+        let [old, new] = [old, new].map(|text| {
+            let text = text.replace("RULE", RULE);
+            ConfigFile::parse(Path::new("mcpscore.toml"), text.as_bytes()).ok().flatten().unwrap()
+        });
+        loosenings(&old, Some(&new))
+    }
+
+    #[test]
+    fn each_loosening_is_named_and_its_reverse_is_none() {
+        let waiver = |more| format!("[[waivers]]\nrule = 'RULE'\nreason = 'r'\n{more}");
+        for (old, new, words) in [
+            ("gate.min_score = 90", "gate.min_score = 80", "from 90 to 80"),
+            ("gate.min_package = 90", "", "`min_package` is removed"),
+            ("gate.max_drop = 0", "gate.max_drop = 0.5", "from 0 to 0.5"),
+            ("gate.fail_on_new = 'low'", "gate.fail_on_new = 'high'", "from low to high"),
+            ("gate.fail_on_drift = 'any'", "gate.fail_on_drift = 'breaking'", "any to breaking"),
+            ("", "ruleset = 'core'", "from standard to core"),
+            ("", "rules.RULE = 'off'", "is turned off"),
+            ("", "rules.RULE = 'low'", "from high to low"),
+            ("rules.RULE = 'critical'", "", "from critical to high"),
+            ("baseline.path = 'a.json'", "", "`path` is removed"),
+            ("smoke.enabled = true", "", "smoke checks are turned off"),
+            ("", "smoke.exclude = ['a']", "leave out `a`"),
+            ("server.command = 'a'", "server.catalog = 'a.json'", "no running server"),
+            ("", &waiver(""), "a new waiver"),
+            (&waiver("subject = 'a'"), &waiver(""), "a new waiver"),
+            (&waiver("expires = 2030-01-01"), &waiver("expires = 2030-01-02"), "extended"),
+            (&waiver("expires = 2030-01-01"), &waiver(""), "extended"),
+        ] {
+            let found = between(old, new);
+            assert!(found.len() == 1 && found[0].contains(words), "{words}: {found:?}");
+            assert_eq!([between(new, old), between(new, new)].concat(), [""; 0], "{words}");
+        }
+    }
+
+    #[test]
+    fn a_baseline_path_is_compared_by_its_steps() {
+        assert!(between("baseline.path = 'a.json'", "baseline.path = './a.json'").is_empty());
+        assert_eq!(between("baseline.path = 'a.json'", "baseline.path = 'b.json'").len(), 1);
+    }
+}

@@ -1,0 +1,30 @@
+//! A known fault that the config accepts, and what came of it in one audit.
+
+use serde::{Deserialize, Serialize};
+
+use super::RuleId;
+use crate::text::Untrusted;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WaiverUse {
+    pub rule_id: RuleId,
+    /// Null if it covers every finding of the rule.
+    pub subject: Option<Untrusted>,
+    pub reason: Untrusted,
+    /// The last day on which it holds, in UTC.
+    pub expires: Option<Untrusted>,
+    pub status: WaiverStatus,
+    /// How many findings it matches.
+    pub findings: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WaiverStatus {
+    Active,
+    Expired,
+    /// The fault is gone, or the rule does not exist.
+    Stale,
+    /// It matches nothing, but this audit could not have seen the fault.
+    Unchecked,
+}
