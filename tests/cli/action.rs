@@ -3,6 +3,7 @@
 mod baseline;
 mod comment;
 mod places;
+mod pull_request;
 mod sign_in;
 mod step;
 
