@@ -104,7 +104,7 @@ fn finding_lines<'r>(writer: &Writer<'r>, failure: &Failure<'r>) -> Vec<(Item<'r
     };
     let mut findings = writer.findings_of(failure).peekable();
     // A report of the Python mcpscore has only the rule's own message.
-    if findings.peek().is_none() && failure.standing != Standing::Known {
+    if findings.peek().is_none() && failure.standing == Standing::Regressed {
         return vec![((SubjectKind::Server, None), line(&failure.result.message, None))];
     }
     findings

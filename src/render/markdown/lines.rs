@@ -46,9 +46,9 @@ impl<'r> Writer<'r> {
         findings.filter(|finding| finding.rule_id == failure.result.rule_id)
     }
 
-    /// A rule that did not fail before has only new findings, even if the baseline lists none.
+    /// A rule that passed before has only new findings.
     pub fn is_new(&self, failure: &Failure, finding: &Finding) -> bool {
-        failure.standing != Standing::Known
+        failure.standing == Standing::Regressed
             || self.new.contains(&(&finding.fingerprint, &finding.subject, &finding.rule_id))
     }
 
@@ -104,11 +104,7 @@ pub(super) fn item(kind: SubjectKind, name: Option<&Untrusted>) -> String {
 
 pub(super) fn rule(failure: &Failure) -> String {
     let (severity, id) = (failure.result.severity.as_str(), &failure.result.rule_id);
-    let remark = match failure.standing {
-        _ if !failure.counted => " (not in the score)",
-        Standing::New => " (not judged in the baseline)",
-        _ => "",
-    };
+    let remark = if failure.counted { "" } else { " (not in the score)" };
     format!("**{severity}** `{id}`{remark}")
 }
 

@@ -76,6 +76,7 @@ fn sections(writer: &Writer) -> Vec<Section> {
         smoke::failed(writer.report),
         to_review,
         rules::lost(writer),
+        rules::unasked(writer),
         rules::fixed(writer),
         rules::failed(writer),
         rules::uncounted(writer),

@@ -11,9 +11,18 @@ use crate::report::{Diff, Finding, FindingSubject, RuleId, SubjectKind};
 /// Every counted failure if there is no baseline; else the old ones, folded away.
 pub(super) fn failed(writer: &Writer) -> Section {
     match writer.report.diff {
-        Some(_) => Section::folded("Already failing in the baseline", known(writer, |_| true)),
+        Some(_) => {
+            let entries = known(writer, |failure| failure.standing == Standing::Known);
+            Section::folded("Already failing in the baseline", entries)
+        }
         None => Section::open("Failed rules", known(writer, |failure| failure.counted)),
     }
+}
+
+/// As after an upgrade or a change of rule set, which is no fault of the change.
+pub(super) fn unasked(writer: &Writer) -> Section {
+    let entries = known(writer, |failure| failure.standing == Standing::New);
+    Section::open("Failing, and not judged in the baseline", entries)
 }
 
 pub(super) fn uncounted(writer: &Writer) -> Section {
@@ -21,8 +30,9 @@ pub(super) fn uncounted(writer: &Writer) -> Section {
     Section::folded("Readiness, not in the score", known(writer, is_wanted))
 }
 
+/// The findings that are neither new nor waived.
 fn known(writer: &Writer, is_wanted: impl Fn(&Failure) -> bool) -> Vec<String> {
-    let failures = writer.failures.iter().filter(|f| f.standing == Standing::Known && is_wanted(f));
+    let failures = writer.failures.iter().filter(|failure| is_wanted(failure));
     let entries = failures.filter_map(|failure| {
         let findings: Vec<&Finding> = writer.findings_of(failure).collect();
         let old = findings.iter().filter(|f| f.waived.is_none() && !writer.is_new(failure, f));

@@ -21,8 +21,7 @@ fn failed_pull_request() -> Step {
     let project = project
         .with_file(SOURCE_PATH, SOURCE)
         .with_variable("PATH", path.to_str().unwrap())
-        .with_variable("GITHUB_SERVER_URL", "https://github.example")
-        .with_variable("GITHUB_SHA", "feed");
+        .with_variable("GITHUB_SERVER_URL", "https://github.example");
     project.run(&["--write-baseline", BASELINE, "--stdio", "words", "before"]).exits(0);
     github.state().files.insert(BASELINE.to_owned(), project.read(BASELINE));
     let step = Step { project, github }
