@@ -25,8 +25,8 @@ enum Harm {
 struct Line<'r> {
     harm: Harm,
     text: String,
-    /// A fix or a word diff.
-    below: Option<String>,
+    /// A word diff and a fix.
+    below: Vec<String>,
     location: Option<&'r Location>,
 }
 
@@ -72,10 +72,8 @@ fn change_line<'r>(writer: &Writer, change: &'r SurfaceChange) -> Line<'r> {
         ChangeClass::Review => (Harm::Review, "**REVIEW**"),
         ChangeClass::Compatible => (Harm::Compatible, "Compatible:"),
     };
-    let below = match &change.text {
-        Some(text) => Some(writer.edits(text)),
-        None => (harm == Harm::Breaking).then(|| format!("**Fix:** {}", remedy(change))),
-    };
+    let fix = (harm == Harm::Breaking).then(|| format!("**Fix:** {}", remedy(change)));
+    let below = change.text.iter().map(|text| writer.edits(text)).chain(fix).collect();
     let text = format!("{label} {}", prose(&change.message, LONGEST_SENTENCE));
     Line { harm, text, below, location: change.location.as_ref() }
 }
@@ -99,7 +97,7 @@ fn finding_lines<'r>(writer: &Writer<'r>, failure: &Failure<'r>) -> Vec<(Item<'r
     let line = |message, location| Line {
         harm,
         text: format!("{}: {}", lines::rule(failure), code(message, LONGEST_SENTENCE)),
-        below: lines::fix(failure),
+        below: lines::fix(failure).into_iter().collect(),
         location,
     };
     let mut findings = writer.findings_of(failure).peekable();
