@@ -220,7 +220,12 @@ fn hostile_text_moves_no_cursor_and_commands_no_runner() {
 #[test]
 fn endless_text_is_cut() {
     let report = report_of(&"é".repeat(100_000));
-    assert!(plain_terminal(&report).lines().all(|line| line.chars().count() < 700));
+    let longest = |report| plain_terminal(report).lines().map(|line| line.chars().count()).max();
+    let mut unchanged = report.clone();
+    unchanged.diff.as_mut().unwrap().surface_changes.clear();
+    assert!(longest(&unchanged) < Some(700), "{:?}", longest(&unchanged));
+    // A change has a name, a sentence, a code and a path on one line.
+    assert!(longest(&report) < Some(1300), "{:?}", longest(&report));
     let comment = markdown(&report, &MarkdownOptions::default());
     assert!(comment.len() <= 64_000 && comment.contains("Already failing"));
 }
