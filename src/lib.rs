@@ -13,6 +13,8 @@ mod error;
 mod evidence;
 mod exercise;
 mod files;
+#[cfg(test)]
+mod generated;
 mod github;
 mod locate;
 mod net;

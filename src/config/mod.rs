@@ -6,6 +6,8 @@ mod loosening;
 pub mod options;
 mod problem;
 mod rules;
+#[cfg(test)]
+mod schema;
 pub mod settings;
 mod table;
 pub mod values;

@@ -1,8 +1,5 @@
 //! Writes the manual's rule reference from the rules, so that the two cannot drift apart.
 
-use std::path::Path;
-use std::{env, fs};
-
 use super::rule_text::{scope, sets};
 use crate::rules::{self, Category, RuleInfo, RuleSet};
 
@@ -77,14 +74,7 @@ fn escaped(text: &str) -> String {
 
 #[test]
 fn the_page_matches_the_rules() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/rules.md");
-    if env::var_os("UPDATE_DOCS").is_some_and(|value| value == "1") {
-        fs::write(&path, page()).unwrap();
-    }
-    assert!(
-        fs::read_to_string(&path).unwrap().replace("\r\n", "\n") == page(),
-        "docs/rules.md is stale. Run: UPDATE_DOCS=1 cargo test --lib rule_reference"
-    );
+    crate::generated::assert_current("docs/rules.md", &page());
 }
 
 #[test]

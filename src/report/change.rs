@@ -9,6 +9,7 @@ use crate::text::Untrusted;
 pub const ITEM_RENAMED: &str = "item_renamed";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SurfaceChange {
     /// `server` for instructions, capabilities and revisions.
     pub kind: SubjectKind,
@@ -38,6 +39,7 @@ impl SurfaceChange {
 
 /// From the mildest to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ChangeClass {
     Compatible,
@@ -47,6 +49,7 @@ pub enum ChangeClass {
 
 /// A side that had no text is empty.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct TextChange {
     pub old: Untrusted,
     pub new: Untrusted,

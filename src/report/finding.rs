@@ -15,6 +15,7 @@ use crate::text::{Redactor, Untrusted};
 pub(super) const LONGEST_MESSAGE: usize = 500;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Finding {
     pub rule_id: RuleId,
     pub severity: Severity,
@@ -31,6 +32,7 @@ pub struct Finding {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct FindingSubject {
     pub kind: SubjectKind,
     /// Null for a subject that has no name.
@@ -38,6 +40,7 @@ pub struct FindingSubject {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum SubjectKind {
     Server,
@@ -51,6 +54,7 @@ pub enum SubjectKind {
 
 /// Lines of source, counted from 1, in a path relative to the source root.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Location {
     pub path: Untrusted,
     pub line: u32,

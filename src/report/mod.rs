@@ -12,6 +12,8 @@ mod package;
 mod results;
 #[cfg(test)]
 pub mod samples;
+#[cfg(test)]
+mod schema;
 mod score;
 mod skills;
 mod smoke;

@@ -13,6 +13,7 @@ use crate::text::{Untrusted, UntrustedJson};
 pub const SCHEMA_VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Report {
     pub schema_version: u32,
     pub mcpscore_version: Untrusted,
@@ -76,12 +77,14 @@ pub struct Report {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ServerInfo {
     pub name: Option<Untrusted>,
     pub version: Option<Untrusted>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ListingError {
     pub outcome: ListingOutcome,
     pub page_index: usize,
@@ -94,6 +97,7 @@ pub struct ListingError {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ListingOutcome {
     RpcError,
@@ -103,6 +107,7 @@ pub enum ListingOutcome {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SpecFacts {
     pub negotiated_version: Option<Untrusted>,
     pub session_protocol_version: Option<Untrusted>,
@@ -115,6 +120,7 @@ pub struct SpecFacts {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Readiness {
     pub score: u32,
@@ -127,6 +133,7 @@ pub struct Readiness {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct ConfigFacts {
     pub source: Untrusted,
@@ -139,12 +146,14 @@ pub struct ConfigFacts {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Reranking {
     pub from: Severity,
     pub to: Severity,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SeverityGate {
     pub fail_on: Severity,
     pub failed: Vec<RuleId>,

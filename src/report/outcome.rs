@@ -11,6 +11,7 @@ use crate::text::Untrusted;
 /// Deltas are in percentage points, and null where one side has no score. The lists of rules cover
 /// the server and its package.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Diff {
     pub score_delta: Option<f64>,
@@ -42,6 +43,7 @@ pub struct Diff {
 
 /// A difference between two audits that is not the server's doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Mismatch {
     Engine,
@@ -62,6 +64,7 @@ impl Mismatch {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Gate {
     pub passed: bool,
     /// Why it failed, a sentence each.

@@ -17,6 +17,7 @@ const LONGEST_PATH: usize = 255;
 
 /// Safe to print anywhere, even when a stored report supplied it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
 pub struct RuleId(String);
 
@@ -49,6 +50,7 @@ impl fmt::Display for RuleId {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RuleResult {
     pub rule_id: RuleId,
     pub rule_name: Untrusted,
@@ -63,6 +65,7 @@ pub struct RuleResult {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SkippedRule {
     pub rule_id: RuleId,
     pub rule_name: Untrusted,

@@ -37,6 +37,7 @@ impl Score {
 
 /// Never counts readiness.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Summary {
     #[serde(flatten)]
     pub overall: Tally,
@@ -45,6 +46,7 @@ pub struct Summary {
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Tally {
     pub total: usize,
     pub passed: usize,

@@ -6,6 +6,7 @@ use super::RuleId;
 use crate::text::{Untrusted, UntrustedJson};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Smoke {
     pub executed: bool,
@@ -18,6 +19,7 @@ pub struct Smoke {
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct SmokeSummary {
     pub passed: usize,
@@ -26,6 +28,7 @@ pub struct SmokeSummary {
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct SmokeCoverage {
     pub tools_called: usize,
@@ -33,6 +36,7 @@ pub struct SmokeCoverage {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SmokeCheck {
     pub check_id: RuleId,
     pub tool_name: Option<Untrusted>,
@@ -43,6 +47,7 @@ pub struct SmokeCheck {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum CheckVerdict {
     Pass,

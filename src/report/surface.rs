@@ -7,6 +7,7 @@ use crate::spec::ListKind;
 use crate::text::{Redactor, Untrusted, UntrustedJson};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Surface {
     /// Every revision that the server was seen to offer, sorted.
@@ -25,6 +26,7 @@ pub struct Surface {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SurfaceItem {
     pub name: Option<Untrusted>,
     /// SHA-256 of the definition, with its keys sorted.

@@ -6,6 +6,7 @@ use super::RuleId;
 use crate::text::Untrusted;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct WaiverUse {
     pub rule_id: RuleId,
     /// Null if it covers every finding of the rule.
@@ -19,6 +20,7 @@ pub struct WaiverUse {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum WaiverStatus {
     Active,

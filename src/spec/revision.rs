@@ -67,6 +67,7 @@ impl Revisions {
 
 /// Which lifecycles a server speaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Era {
     #[serde(rename = "legacy")]
     Legacy,

@@ -7,6 +7,7 @@ use super::is_unseen;
 
 /// Redacted text. It has no `Display`, so printing it means choosing an escape.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct Untrusted(pub(super) String);
 
@@ -63,6 +64,7 @@ impl From<&'static str> for Untrusted {
 
 /// A JSON value whose keys and strings are redacted.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct UntrustedJson(pub(super) Value);
 

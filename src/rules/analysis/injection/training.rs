@@ -79,12 +79,5 @@ fn the_weights_follow_from_the_sentences() {
     let rows = names.iter().map(|(name, at)| (name, (weights[*at] * 100.0).round() as i32));
     let kept = rows.filter(|(_, weight)| weight.abs() >= LEAST_WEIGHT);
     let table: String = kept.map(|(name, weight)| format!("{name}\t{weight}\n")).collect();
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        std::fs::write(WEIGHTS_PATH, &table).unwrap();
-    }
-    let stored = std::fs::read_to_string(WEIGHTS_PATH).unwrap();
-    assert!(
-        stored == table,
-        "{WEIGHTS_PATH} is stale. Run: UPDATE_DOCS=1 cargo test --lib training"
-    );
+    crate::generated::assert_current(WEIGHTS_PATH, &table);
 }
