@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::spec::ListKind;
+use crate::text::child_pointer;
 
 /// What a piece of evidence is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,16 +79,6 @@ impl<'e> Field<'e> {
     }
 
     fn child(&self, step: &str, raw: Option<&'e Value>) -> Self {
-        let mut pointer = String::with_capacity(self.pointer.len() + step.len() + 1);
-        pointer.push_str(&self.pointer);
-        pointer.push('/');
-        for character in step.chars() {
-            match character {
-                '~' => pointer.push_str("~0"),
-                '/' => pointer.push_str("~1"),
-                other => pointer.push(other),
-            }
-        }
-        Self { subject: self.subject, pointer, raw }
+        Self { subject: self.subject, pointer: child_pointer(&self.pointer, step), raw }
     }
 }

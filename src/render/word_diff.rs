@@ -11,7 +11,7 @@ const MOST_TOKENS_SEARCHED: usize = 4000;
 const MOST_RUNS: usize = 120;
 /// Characters shown at each end of a long run.
 const KEPT_EDGE: usize = 40;
-const CHANGED_EDGE: usize = 400;
+const CHANGED_EDGE: usize = 300;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {

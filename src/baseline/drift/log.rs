@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::report::{ChangeClass, SubjectKind, SurfaceChange, TextChange};
 use crate::text::Redactor;
+use crate::text::child_pointer;
 
 const LONGEST_QUOTE: usize = 120;
 
@@ -87,9 +88,9 @@ pub(super) fn differing<'v>(
     }
     let members = values.into_iter().filter_map(Value::as_object).flatten();
     let keys: BTreeSet<&str> = members.map(|(key, _)| key.as_str()).collect();
-    let differing = keys.into_iter().filter(|key| values[0][key] != values[1][key]).map(|key| {
-        let step = key.replace('~', "~0").replace('/', "~1");
-        (key, format!("{pointer}/{step}"), values.map(|value| &value[key]))
-    });
+    let differing = keys
+        .into_iter()
+        .filter(|key| values[0][key] != values[1][key])
+        .map(|key| (key, child_pointer(pointer, key), values.map(|value| &value[key])));
     Some(differing.collect())
 }

@@ -10,6 +10,8 @@ mod server;
 #[cfg(test)]
 mod tests;
 
+pub(super) use server::CATALOG_GAP;
+
 use std::cmp::Reverse;
 
 use super::portable::Portable;

@@ -9,6 +9,8 @@ use crate::report::SubjectKind;
 use crate::spec::Revision;
 use crate::text::Untrusted;
 
+pub const CATALOG_GAP: &str =
+    "A saved catalog has no instructions, capabilities or revisions to compare.";
 const CAPABILITIES: &str = "/capabilities";
 /// These hold capabilities, and promise nothing when they are empty.
 const CONTAINERS: [&str; 3] =
@@ -16,8 +18,7 @@ const CONTAINERS: [&str; 3] =
 
 pub(super) fn compare(old: &Side, new: &Side, drift: &mut Drift) {
     if old.report.catalog_only != new.report.catalog_only {
-        let gap = "A saved catalog has no instructions, capabilities or revisions to compare.";
-        drift.gaps.push(gap.into());
+        drift.gaps.push(CATALOG_GAP.into());
     }
     if old.report.catalog_only || new.report.catalog_only {
         return;

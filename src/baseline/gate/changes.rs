@@ -1,6 +1,7 @@
 //! The gates that compare with a baseline.
 
 use super::{Decision, Drift, MOST_NAMED, listed, named, open_at_or_above};
+use crate::baseline::drift::CATALOG_GAP;
 use crate::baseline::{Baseline, findings};
 use crate::report::{ChangeClass, Diff, Finding, Report, RuleId, SubjectKind, SurfaceChange};
 use crate::rules::Severity;
@@ -61,7 +62,7 @@ impl<'r> Decision<'r> {
     pub(super) fn fail_on_drift(&mut self, drift: Drift) {
         const BLIND: &str = "changes to the surface cannot be found";
         let Some((old, diff)) = self.comparison("fail_on_drift", BLIND) else { return };
-        let report = self.report;
+        let (report, earlier_reasons) = (self.report, self.gate.reasons.len());
         if report.server_part().is_none() {
             return self.fail("A package has no surface to compare. Audit the server too, or leave out --fail-on-drift.");
         }
@@ -75,8 +76,14 @@ impl<'r> Decision<'r> {
         for method in old.unread_lists().map(ListKind::method) {
             self.fail(&format!("The baseline lacks part of {method}, so {BLIND}. {REWRITE}"));
         }
-        if old.catalog_only != report.catalog_only {
-            self.note("One side is a saved catalog, which shows no instructions, capabilities or revisions.");
+        // Gaps that the reasons above have not explained.
+        let is_explained = self.gate.reasons.len() > earlier_reasons;
+        for gap in diff.surface_gaps.iter().map(|gap| gap.unescaped()) {
+            if gap == CATALOG_GAP {
+                self.note(gap);
+            } else if !is_explained {
+                self.fail(&format!("{gap} Compare like with like, or write the baseline again."));
+            }
         }
         let (mildest, label) = match drift {
             Drift::Breaking => (ChangeClass::Breaking, "Breaking changes"),

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use crate::exercise::local_pointer;
+use crate::text::child_pointer;
 
 const MOST_STEPS: usize = 1_000_000;
 pub const DEEPEST: usize = 48;
@@ -48,8 +49,7 @@ impl<'a> Node<'a> {
     }
 
     fn child(&self, key: &str, value: &'a Value) -> Self {
-        let key = key.replace('~', "~0").replace('/', "~1");
-        Self { value, pointer: format!("{}/{key}", self.pointer).into() }
+        Self { value, pointer: child_pointer(&self.pointer, key).into() }
     }
 
     pub fn get(&self, key: &str) -> Option<Self> {

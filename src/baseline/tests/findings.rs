@@ -38,6 +38,15 @@ fn names(findings: &[Finding]) -> Vec<&str> {
 }
 
 #[test]
+fn a_list_that_a_saved_catalog_leaves_out_fails_the_drift_gate() {
+    let drift = Thresholds { fail_on_drift: Some(Drift::Breaking), ..Thresholds::default() };
+    let saved = |report| Report { catalog_only: true, ..report };
+    let old = found(saved(offering(faulting(&[]), &["search"])));
+    let new = saved(faulting(&[]).and_surface(json!({"unlisted": ["tools"]})));
+    assert_fails(gate(&new, &old, drift), "Compare like with like");
+}
+
+#[test]
 fn only_a_new_finding_at_the_threshold_fails() {
     let old = found(faulting(&["old"]));
     assert!(gate(&faulting(&["old"]), &old, fail_on_new(Low)).passed);

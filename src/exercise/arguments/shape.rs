@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::exercise::schema::local_pointer;
+use crate::text::child_pointer;
 
 const MOST_SHAPES: usize = 16;
 const MOST_STEPS: usize = 512;
@@ -20,7 +21,7 @@ impl<'s> Place<'s> {
     }
 
     fn child(&self, step: &str) -> Option<Self> {
-        let step = format!("/{}", step.replace('~', "~0").replace('/', "~1"));
+        let step = child_pointer("", step);
         Some(Self { schema: self.schema.pointer(&step)?, pointer: self.pointer.clone() + &step })
     }
 

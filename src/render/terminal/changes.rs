@@ -6,6 +6,8 @@ use crate::render::word_diff::{Mark, word_diff};
 use crate::report::{ChangeClass, Diff, SubjectKind, SurfaceChange, TextChange};
 
 const MOST_OF_A_CLASS: usize = 30;
+/// In bytes. A word diff breaks only between its runs.
+const LONGEST_LINE: usize = 600;
 
 pub(super) fn paragraphs(diff: &Diff, snippets: &Snippets) -> Vec<Vec<String>> {
     let classes = [
@@ -37,12 +39,12 @@ fn change(change: &SurfaceChange, snippets: &Snippets) -> Vec<String> {
     let place = change.location.as_ref().map(|at| format!(", {}", snippets.name(at)));
     let code = paint(DIM, format!("({}{})", name(&change.code), place.unwrap_or_default()));
     let line = format!("  - {subject}: {} {code}", sentence(&change.message));
-    [line].into_iter().chain(change.text.as_ref().map(words)).collect()
+    [line].into_iter().chain(change.text.iter().flat_map(words)).collect()
 }
 
 /// The brackets keep the meaning where colours are stripped. The bar keeps a CI runner from
 /// reading the start of the line as a command.
-fn words(text: &TextChange) -> String {
+fn words(text: &TextChange) -> Vec<String> {
     let runs = word_diff(text).into_iter().map(|(mark, run)| match mark {
         // With the bracket of a removal after it, `##` would start a command.
         Mark::Kept if run.unescaped().ends_with("##") => run.terminal() + " ",
@@ -50,7 +52,14 @@ fn words(text: &TextChange) -> String {
         Mark::Removed => paint(BAD, format!("[-{}-]", run.terminal())),
         Mark::Added => paint(GOOD, format!("{{+{}+}}", run.terminal())),
     });
-    format!("    | {}", runs.collect::<String>())
+    let mut lines: Vec<String> = Vec::new();
+    for run in runs {
+        match lines.last_mut().filter(|line| line.len() + run.len() <= LONGEST_LINE) {
+            Some(line) => *line += &run,
+            None => lines.push(format!("    | {run}")),
+        }
+    }
+    lines
 }
 
 #[cfg(test)]
@@ -61,7 +70,7 @@ mod tests {
     #[test]
     fn a_word_diff_reads_without_colours_and_acts_on_nothing() {
         let line = words(&TextChange { old: text("Get it"), new: text("Get \u{1b}[2J ##[x]") });
-        let plain = anstream::adapter::strip_str(&line).to_string();
+        let plain = anstream::adapter::strip_str(&line[0]).to_string();
         assert_eq!(plain, r"    | Get [-it-]{+\u{1b}[2J ## [x]+}");
     }
 }
