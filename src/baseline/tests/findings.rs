@@ -42,7 +42,9 @@ fn a_list_that_a_saved_catalog_leaves_out_fails_the_drift_gate() {
     let drift = Thresholds { fail_on_drift: Some(Drift::Breaking), ..Thresholds::default() };
     let saved = |report| Report { catalog_only: true, ..report };
     let old = found(saved(offering(faulting(&[]), &["search"])));
-    let new = saved(faulting(&[]).and_surface(json!({"unlisted": ["tools"]})));
+    let new = saved(faulting(&[]).and_surface(
+        json!({"unlisted": ["tools"], "prompts": [{"name": "p", "digest": "p", "definition": {}}]}),
+    ));
     assert_fails(gate(&new, &old, drift), "Compare like with like");
 }
 
