@@ -45,7 +45,8 @@ impl Portable {
             .into_iter()
             .chain(folders_in(target).into_iter().map(|folder| path(&escape(&folder), "[dir]")))
             .chain([
-                path(r"(?:/home/|/Users/|[A-Za-z]:\\Users\\)[\w.-]+", "~"),
+                // No longer than a user name, or a sentence could pass for one and go unreviewed.
+                path(r"(?:/home/|/Users/|[A-Za-z]:\\Users\\)[\w.-]{1,32}", "~"),
                 (format!(r"({hosts})(?::|%3A)[0-9]{{1,5}}\b"), "$1".to_owned()),
             ]);
         let temporary = path(r"(?:/private)?(?:/tmp|/var/folders/\w+/\w+/T)/[\w.-]+", "[dir]");
