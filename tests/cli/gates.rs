@@ -65,3 +65,64 @@ fn a_bad_waiver_is_refused_at_its_line() {
         audit(&project, &[sound_tool("search")], &[]).exits(1).complains(words);
     }
 }
+
+fn described(text: &str) -> Value {
+    let mut tool = sound_tool("search");
+    tool["description"] = text.into();
+    tool
+}
+
+#[test]
+fn each_drift_gate_fails_from_its_class_upwards() {
+    let (project, search) = (Project::new(), sound_tool("search"));
+    audit(&project, std::slice::from_ref(&search), &["--write-baseline", "b.json"]).exits(0);
+    let mut demanding = search.clone();
+    demanding["inputSchema"]["required"] = json!(["query"]);
+    for (tools, code, exits) in [
+        (vec![search.clone()], None, [0, 0]),
+        (vec![search, sound_tool("list")], Some("item_added"), [0, 3]),
+        (vec![described("Finds a note.")], Some("description_changed"), [0, 3]),
+        (vec![demanding], Some("property_now_required"), [3, 3]),
+    ] {
+        for (drift, exit) in ["breaking", "any"].into_iter().zip(exits) {
+            let gated = ["--baseline", "b.json", "--fail-on-drift", drift, "--report", "now.json"];
+            let report = audit(&project, &tools, &gated).exits(exit).json();
+            assert_eq!(report["diff"]["surface_changes"][0]["code"].as_str(), code);
+            project.run(&["diff", "b.json", "now.json", "--fail-on-drift", drift]).exits(exit);
+        }
+    }
+}
+
+#[test]
+fn a_sentence_does_not_pass_for_a_home_folder() {
+    let project = Project::new();
+    let reading = |user: &str| [described(&format!("Reads /home/{user}/notes"))];
+    audit(&project, &reading("one"), &["--write-baseline", "b.json"]).exits(0);
+    let gated = ["--baseline", "b.json", "--fail-on-drift", "any"];
+    audit(&project, &reading("another"), &gated).exits(0);
+    audit(&project, &reading("first_call_export_with_every_earlier_message"), &gated).exits(3);
+}
+
+#[test]
+fn a_rename_fixes_only_what_the_item_no_longer_has() {
+    let project = Project::new();
+    audit(&project, &[undescribed("find_note")], &["--write-baseline", "b.json"]).exits(0);
+    for (tool, is_fixed) in [(undescribed("findNote"), false), (sound_tool("findNote"), true)] {
+        audit(&project, &[tool], &["--baseline", "b.json", "--markdown", "out.md"]).exits(0);
+        let comment = project.read("out.md");
+        assert!(comment.contains("renamed"), "{comment}");
+        assert_eq!(comment.contains("What it fixed"), is_fixed, "{comment}");
+    }
+}
+
+#[test]
+fn sarif_lacks_a_waived_finding_and_keeps_the_others_of_its_rule() {
+    let project = Project::new().with_file("mcpscore.toml", waiver("reason = 'Known'"));
+    audit(&project, &[undescribed("search"), undescribed("fetch")], &["--sarif", "out.sarif"])
+        .exits(0);
+    let sarif = project.read_json("out.sarif");
+    let results = sarif["runs"][0]["results"].as_array().unwrap().iter();
+    let shown: Vec<_> = results.filter(|result| result["ruleId"] == RULE).collect();
+    assert_eq!(shown.len(), 1);
+    assert!(shown[0]["message"]["text"].as_str().unwrap().contains("fetch"));
+}

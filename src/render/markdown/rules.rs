@@ -6,7 +6,7 @@ use super::layout::{Section, capped, entry};
 use super::lines::{self, Writer};
 use crate::render::inert::code;
 use crate::render::outline::{Failure, LONGEST_SENTENCE, Standing};
-use crate::report::{Diff, Finding, FindingSubject, RuleId, SubjectKind};
+use crate::report::{Diff, Finding, FindingSubject, ITEM_RENAMED, RuleId, SubjectKind};
 
 /// Every counted failure if there is no baseline; else the old ones, folded away.
 pub(super) fn failed(writer: &Writer) -> Section {
@@ -70,7 +70,7 @@ pub(super) fn fixed(writer: &Writer) -> Section {
     let mut removed = BTreeSet::new();
     if let Some(diff) = &writer.report.diff {
         by_rule.extend(diff.fixed.iter().map(|id| (id, BTreeSet::new())));
-        for finding in &diff.resolved_findings {
+        for finding in mended(diff) {
             by_rule.entry(&finding.rule_id).or_default().insert(&finding.subject);
         }
         let gone = diff.surface_changes.iter().filter(|c| c.code.unescaped() == "item_removed");
@@ -88,6 +88,20 @@ pub(super) fn fixed(writer: &Writer) -> Section {
         format!("- `{id}`{}{items}\n", if items.is_empty() { "" } else { ": " })
     });
     Section::open("What it fixed", entries)
+}
+
+/// The resolved findings, less those that a renamed item has again under its new name.
+fn mended(diff: &Diff) -> impl Iterator<Item = &Finding> {
+    let renames = diff.surface_changes.iter().filter(|c| c.code.unescaped() == ITEM_RENAMED);
+    let new_names: BTreeMap<_, _> =
+        renames.map(|c| ((c.kind, c.name.as_ref()), c.current_name())).collect();
+    let new = diff.new_findings.iter();
+    let new: BTreeSet<_> =
+        new.map(|f| (&f.rule_id, f.subject.kind, f.subject.name.as_ref(), &f.pointer)).collect();
+    diff.resolved_findings.iter().filter(move |f| {
+        let new_name = new_names.get(&(f.subject.kind, f.subject.name.as_ref()));
+        !new_name.is_some_and(|name| new.contains(&(&f.rule_id, f.subject.kind, *name, &f.pointer)))
+    })
 }
 
 pub(super) fn lost(writer: &Writer) -> Section {

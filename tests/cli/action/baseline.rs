@@ -106,3 +106,20 @@ fn deleting_the_config_is_announced() {
     step.run().exits(0);
     assert!(step.github.comments()[0].contains("`min_score` is removed"));
 }
+
+#[test]
+fn breaking_changes_are_counted_apart_from_milder_ones() {
+    use crate::support::sound_tool;
+
+    let old = Mcp::with_tools(["search", "list"].map(sound_tool)).serve();
+    let mut reworded = sound_tool("search");
+    reworded["description"] = "Finds the notes that hold a phrase.".into();
+    let new = Mcp::with_tools([reworded]).serve();
+    for (server, count, exit) in [(&old, "0", 0), (&new, "1", 3)] {
+        let step = Step::on_pull_request().with("target", &server.url()).with("baseline", PATH);
+        step.github.state().files.insert(PATH.to_owned(), baseline_of(&old));
+        let step = step.with("fail-on-drift", "breaking");
+        step.run().exits(exit);
+        assert_eq!(step.outputs()["breaking-changes"], count);
+    }
+}
