@@ -12,7 +12,7 @@ mod verbose;
 pub use outcome::Outcome;
 pub use places::Search;
 pub use signals::until_signalled;
-pub use stored::{stored_baseline, stored_report};
+pub use stored::{baseline_from, stored_baseline, stored_outcome};
 
 use std::path::Path;
 
@@ -35,7 +35,7 @@ pub async fn run(settings: &Settings, baseline: &Baseline, console: &Console) ->
         baseline::waive(report, &settings.waivers, today(), console.redactor());
         baseline::apply(report, baseline, &settings.thresholds);
     }
-    let mut outcome = Outcome { recording, ..Outcome::of(report) };
+    let mut outcome = Outcome::of(report).with_recording(recording);
     outcome.markdown.refresh_command = settings.refresh_command.clone();
     outcome.located(&Search::of_audit(settings), console)
 }

@@ -10,13 +10,13 @@ use crate::console::Console;
 use crate::error::{Error, Exit};
 use crate::files::{self, Destination};
 use crate::render::{self, MarkdownOptions, SarifOptions};
-use crate::report::Report;
+use crate::report::{Gate, Report};
 use crate::text::Redactor;
 
 /// A caller may adjust the options before it renders or publishes.
 pub struct Outcome {
     /// The report with its diff and gate, or why there is none.
-    pub result: Result<Report, Error>,
+    result: Result<Report, Error>,
     /// The text for `--record`.
     pub recording: Option<String>,
     pub markdown: MarkdownOptions,
@@ -45,9 +45,32 @@ impl Outcome {
         Self { source_root: search.root.clone(), ..self }
     }
 
+    /// One for each server that was audited. Of many servers, some can be missing.
+    pub fn reports(&self) -> impl Iterator<Item = &Report> {
+        self.result.iter()
+    }
+
+    /// Why there is no document.
+    pub fn error(&self) -> Option<&Error> {
+        self.result.as_ref().err()
+    }
+
+    /// The gate of the whole run.
+    pub fn gate(&self) -> Option<&Gate> {
+        self.result.as_ref().ok()?.gate.as_ref()
+    }
+
+    pub fn passed(&self) -> bool {
+        self.gate().is_some_and(|gate| gate.passed)
+    }
+
+    pub(super) fn with_recording(self, recording: Option<String>) -> Self {
+        Self { recording, ..self }
+    }
+
     pub fn exit(&self) -> Exit {
         match &self.result {
-            Ok(Report { gate: Some(gate), .. }) if gate.passed => Exit::Passed,
+            Ok(_) if self.passed() => Exit::Passed,
             Ok(Report { gate: Some(gate), .. }) if gate.only_smoke_failed => Exit::CheckFailed,
             Ok(_) => Exit::GateFailed,
             Err(error) => error.exit,

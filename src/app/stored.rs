@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::Outcome;
 use crate::baseline::{self, Baseline};
 use crate::config::Settings;
 use crate::config::settings::Format;
@@ -24,8 +25,17 @@ pub(super) fn read(path: &Path, role: &str) -> Result<Report, Error> {
     stored_report(&files::read(path, role)?, path, role)
 }
 
-/// `path` and `role` name the bytes in an error.
-pub fn stored_report(bytes: &[u8], path: &Path, role: &str) -> Result<Report, Error> {
+/// A stored document of one server or many. `path` and `role` name the bytes in an error.
+pub fn stored_outcome(bytes: &[u8], path: &Path, role: &str) -> Result<Outcome, Error> {
+    Ok(Outcome::of(Ok(stored_report(bytes, path, role)?)))
+}
+
+/// The same document, to compare with.
+pub fn baseline_from(bytes: &[u8], path: &Path) -> Result<Baseline, Error> {
+    Ok(Baseline::Found(Box::new(stored_report(bytes, path, "baseline")?)))
+}
+
+fn stored_report(bytes: &[u8], path: &Path, role: &str) -> Result<Report, Error> {
     let text = files::decode(bytes, path, role)?;
     baseline::parse(&text).map_err(|error| {
         Error::usage(format!("cannot use the {role} {}: {error}", path.display()), "")

@@ -70,8 +70,9 @@ impl Action {
             outcome.markdown.notices.push(notice);
         }
         outcome.markdown.details_url = job.url();
-        if let (Ok(report), Some(root)) = (&outcome.result, &outcome.source_root) {
-            outcome.markdown.source_url = job.source_url(root, &report.sources.prefix);
+        let prefix = outcome.reports().next().map(|report| report.sources.prefix.clone());
+        if let (Some(prefix), Some(root)) = (prefix, &outcome.source_root) {
+            outcome.markdown.source_url = job.source_url(root, &prefix);
         }
         outcome.sarif.fallback_path = outcome.sarif.fallback_path.or_else(|| job.workflow_path());
         outcome.markdown.baseline_is_at_base = base::is_read_at_base(job, settings);
@@ -102,7 +103,7 @@ impl Action {
         let path_of = |format| {
             let outputs = outputs.iter().filter(|output| output.format == format);
             let path = outputs.filter_map(|output| output.destination.path()).next()?;
-            (outcome.result.is_ok() && exit == outcome.exit()).then(|| workspace.relative(path))
+            (outcome.error().is_none() && exit == outcome.exit()).then(|| workspace.relative(path))
         };
         (exit, Written { report: path_of(Format::Json), sarif: path_of(Format::Sarif) })
     }
@@ -156,8 +157,8 @@ fn conclude(exit: Exit, mut outcome: Outcome, written: Written, runner: &Runner)
         runner.warning(&cause);
     }
     annotate(&outcome, runner);
-    outcome.result.iter().for_each(|report| annotations::mark_lines(report, runner));
-    match runner.set_outputs(&outputs::of(exit, outcome.result.as_ref().ok(), written)) {
+    outcome.reports().for_each(|report| annotations::mark_lines(report, runner));
+    match runner.set_outputs(&outputs::of(exit, outcome.reports().next(), written)) {
         Ok(()) => exit,
         Err(cause) => {
             runner.error(&cause);
@@ -167,12 +168,11 @@ fn conclude(exit: Exit, mut outcome: Outcome, written: Written, runner: &Runner)
 }
 
 fn annotate(outcome: &Outcome, runner: &Runner) {
-    match outcome.result.as_ref().map(|report| &report.gate) {
-        Ok(Some(gate)) => {
-            gate.notes.iter().for_each(|note| runner.notice(note.unescaped()));
-            gate.reasons.iter().for_each(|reason| runner.error(reason.unescaped()));
-        }
-        Ok(None) => {}
-        Err(error) => runner.error(error.in_full(&runner.redactor).unescaped()),
+    if let Some(gate) = outcome.gate() {
+        gate.notes.iter().for_each(|note| runner.notice(note.unescaped()));
+        gate.reasons.iter().for_each(|reason| runner.error(reason.unescaped()));
+    }
+    if let Some(error) = outcome.error() {
+        runner.error(error.in_full(&runner.redactor).unescaped());
     }
 }

@@ -52,8 +52,7 @@ pub async fn baseline(
     match moved.or(own) {
         None => app::stored_baseline(settings, console),
         Some(BaseFile { place, bytes: Some(bytes) }) => {
-            let report = app::stored_report(&bytes, Path::new(&place), "baseline")?;
-            Ok(Baseline::Found(Box::new(report)))
+            app::baseline_from(&bytes, Path::new(&place))
         }
         Some(BaseFile { place, bytes: None }) => {
             Ok(Baseline::Missing { path: console.redactor().text(&place), first_run: true })
