@@ -22,6 +22,7 @@ pub(super) fn between(old: &Report, new: &Report) -> Diff {
         .collect();
     let drift = super::drift::between(old, new);
     Diff {
+        new_findings: super::findings::added(old, new, &drift.changes),
         surface_changes: drift.changes,
         surface_gaps: drift.gaps,
         score_delta: after.main.points_since(before.main),
@@ -29,7 +30,6 @@ pub(super) fn between(old: &Report, new: &Report) -> Diff {
         package_delta,
         category_deltas,
         mismatches,
-        new_findings: super::findings::added(old, new),
         resolved_findings: super::findings::resolved(old, new),
         ..rule_changes(old, new)
     }

@@ -4,15 +4,28 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use crate::evidence::Skip;
-use crate::report::{Finding, Report, RuleId, SubjectKind, Surface};
+use crate::report::{Finding, Report, RuleId, SubjectKind, Surface, SurfaceChange};
 use crate::spec::ListKind;
 use crate::text::Untrusted;
 
+const TEXT_RULES: &str = "catalog_";
+
 /// The findings of `new` that `old` lacks, worst first.
-pub(super) fn added(old: &Report, new: &Report) -> Vec<Finding> {
+pub(super) fn added(old: &Report, new: &Report, changes: &[SurfaceChange]) -> Vec<Finding> {
     let is_new =
         |finding: &Finding| was_asked(old, &finding.rule_id) || subject_differs(finding, old, new);
-    only_in(new, old, is_new)
+    // Else a text that was already at fault could take on any order for free.
+    let edited: HashSet<_> = changes.iter().map(|it| (it.kind, &it.name, &it.pointer)).collect();
+    let is_in_edited_text = |Finding { rule_id, subject, pointer, .. }: &Finding| {
+        rule_id.as_str().starts_with(TEXT_RULES)
+            && edited.contains(&(subject.kind, &subject.name, pointer))
+    };
+    let mut findings = only_in(new, old, is_new);
+    let listed: HashSet<_> = findings.iter().map(|it| it.fingerprint.clone()).collect();
+    let others = new.all_findings().into_iter().filter(|it| !listed.contains(&it.fingerprint));
+    findings.extend(others.filter(is_in_edited_text));
+    findings.sort_by_key(|finding| Reverse(finding.severity));
+    findings
 }
 
 /// The findings of `old` that `new` looked for and did not find, worst first.

@@ -24,9 +24,11 @@ const OF_ONE_RUN: [(&str, &str); 6] = [
     (r"\b[0-9a-f]{12,}\b", "[id]"),
 ];
 
-type Rewrites = Vec<(Regex, String)>;
+type Rewrite = (Regex, String);
+type Rewrites = Vec<Rewrite>;
 
 pub(super) struct Portable {
+    /// The last one removes ports.
     of_machine: Rewrites,
     of_run: Rewrites,
     of_command: Rewrites,
@@ -77,18 +79,31 @@ impl Portable {
 
     pub fn definition(&self, definition: &UntrustedJson) -> UntrustedJson {
         let mut value = definition.unescaped().clone();
-        self.rewrite_strings(&mut value);
+        self.rewrite_strings(&mut value, &self.of_machine);
         Redactor::default().json(&value)
     }
 
-    fn rewrite_strings(&self, value: &mut Value) {
+    fn rewrite_strings(&self, value: &mut Value, rewrites: &[Rewrite]) {
         match value {
-            Value::String(text) => *text = rewrite(text, &self.of_machine),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.rewrite_strings(item)),
-            Value::Object(members) => members.values_mut().for_each(|m| self.rewrite_strings(m)),
+            Value::String(text) => *text = rewrite(text, rewrites),
+            Value::Array(items) => {
+                items.iter_mut().for_each(|item| self.rewrite_strings(item, rewrites));
+            }
+            Value::Object(members) => {
+                // Callers send a choice as it is, so a port in one is part of the contract.
+                let all_but_ports = &self.of_machine[..self.of_machine.len() - 1];
+                for (key, member) in members {
+                    let rewrites = if is_choice(key, member) { all_but_ports } else { rewrites };
+                    self.rewrite_strings(member, rewrites);
+                }
+            }
             _ => {}
         }
     }
+}
+
+fn is_choice(key: &str, value: &Value) -> bool {
+    (key == "enum" && value.is_array()) || (key == "const" && value.is_string())
 }
 
 /// The folders of the absolute paths in a command line or file name, deepest first.
@@ -118,7 +133,7 @@ fn rewritten(text: &Untrusted, rewrites: &Rewrites) -> Untrusted {
     Redactor::default().text(&rewrite(text.unescaped(), rewrites))
 }
 
-fn rewrite(text: &str, rewrites: &Rewrites) -> String {
+fn rewrite(text: &str, rewrites: &[Rewrite]) -> String {
     rewrites
         .iter()
         .fold(text.to_owned(), |text, (from, to)| from.replace_all(&text, to).into_owned())
