@@ -69,6 +69,9 @@ inputs:
     description: Keep one comment on the pull request up to date.
     required: false
     default: "true"
+  publish:
+    description: In a workflow_run job, post this report of a pull request's run, and audit nothing.
+    required: false
   report-path:
     description: Where to write the JSON report.
     required: false

@@ -33,6 +33,9 @@ fn dispatch(arguments: Vec<OsString>, console: &Console) -> Result<Exit, Error> 
             Some(Command::Rules(arguments)) => {
                 Destination::Stdout.write(&arguments.answer()?).map(|()| Exit::Passed)
             }
+            Some(Command::Publish { report, source }) => {
+                Ok(github::publish(&report, source.as_deref(), console).await)
+            }
             Some(Command::Action) => Ok(github::run(super::parse_options, console).await),
         }
     })

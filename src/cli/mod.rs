@@ -54,6 +54,14 @@ enum Command {
     Rules(rules::RulesArguments),
     /// Run as the GitHub Action, with inputs from the environment
     Action,
+    /// Post a pull request's report from a workflow_run job, without trusting it
+    Publish {
+        /// The JSON report that the pull request's run uploaded
+        report: PathBuf,
+        /// The audit's source folder, from the repository's root, for links
+        #[arg(long, value_name = "DIR")]
+        source: Option<PathBuf>,
+    },
 }
 
 #[derive(Args)]

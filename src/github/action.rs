@@ -4,9 +4,8 @@ use super::base_config::BaseConfig;
 use super::inputs::{Inputs, ParseFlags};
 use super::job::Job;
 use super::outputs::{self, Written};
-use super::refusal::ApiError;
 use super::runner::{MOST_SUMMARY_BYTES, Runner};
-use super::{annotations, base, comment, credentials};
+use super::{annotations, base, commenting, credentials, publish};
 use crate::app::{self, Outcome};
 use crate::config::options::ConfigChoice;
 use crate::config::settings::{Endpoint, Format, Subject};
@@ -21,36 +20,45 @@ struct Action {
     settings: Settings,
     config_choice: ConfigChoice,
     config: Option<ConfigFile>,
-    comment: bool,
 }
 
 pub async fn run(parse_flags: ParseFlags, console: &Console) -> Exit {
+    if let Some(exit) = publish::from_inputs(console).await {
+        return exit;
+    }
     credentials::hide(console.redactor());
     let runner = Runner { redactor: console.redactor().clone() };
     let action = match Action::read(parse_flags, console) {
         Ok(action) => action,
         Err(error) => {
             console.error(&error);
-            return conclude(error.exit, Outcome::of(Err(error)), Written::default(), &runner);
+            let mut outcome = Outcome::of(Err(error));
+            let exit = conclude(outcome.exit(), &mut outcome, Written::default(), &runner);
+            if let Ok(job) = Job::read() {
+                outcome.markdown.details_url = job.url();
+                commenting::post(&job, None, &outcome, &runner).await;
+            }
+            return exit;
         }
     };
     let console = &console.with_verbosity(action.settings.verbose);
     let mut outcome = action.audit(console).await;
     let (exit, written) = action.write_files(&mut outcome, &runner, console);
-    if let Err(error) = action.post_comment(&outcome, console).await {
-        runner.warning(&format!("No comment was posted: {error}\n{}", action.advice(&error)));
-    }
-    conclude(exit, outcome, written, &runner)
+    // The comment comes last, since a job can be cancelled while it waits out a rate limit.
+    let exit = conclude(exit, &mut outcome, written, &runner);
+    let server = lasting_name(&action.settings.subject);
+    commenting::post(&action.job, Some(&server), &outcome, &runner).await;
+    exit
 }
 
 impl Action {
     fn read(parse_flags: ParseFlags, console: &Console) -> Result<Self, Error> {
         let job = Job::read()?;
-        let Inputs { mut options, comment } = Inputs::read(parse_flags, console)?;
+        let Inputs { mut options } = Inputs::read(parse_flags, console)?;
         options.server.user = job.workspace.owner;
         let (config_choice, config) = (options.config.clone(), options.config.load()?);
         let settings = Settings::new(options, config.as_ref(), &Variables::of_process(), console)?;
-        Ok(Self { job, settings, config_choice, config, comment })
+        Ok(Self { job, settings, config_choice, config })
     }
 
     async fn audit(&self, console: &Console) -> Outcome {
@@ -107,28 +115,6 @@ impl Action {
         };
         (exit, Written { report: path_of(Format::Json), sarif: path_of(Format::Sarif) })
     }
-
-    async fn post_comment(&self, outcome: &Outcome, console: &Console) -> Result<(), ApiError> {
-        let Some(pull_request) = self.job.event.pull_request.as_ref().filter(|_| self.comment)
-        else {
-            return Ok(());
-        };
-        if credentials::github_token().is_none() {
-            return Err(ApiError::Setup("`github-token` is empty".to_owned()));
-        }
-        let markdown = outcome.render(Format::Markdown, console.redactor()).unwrap_or_default();
-        let (api, server) = (self.job.api()?, lasting_name(&self.settings.subject));
-        comment::Thread::new(&api, pull_request.number, &server).publish(&markdown).await
-    }
-
-    fn advice(&self, error: &ApiError) -> &'static str {
-        let is_fork = self.job.event.pull_request.as_ref().is_some_and(|pull| pull.is_from_fork());
-        match (error.lacks_permission(), is_fork) {
-            (true, true) => "A fork's token cannot write. The job summary has the same report.",
-            (true, false) => "Give the job `pull-requests: write`, or set `comment: false`.",
-            (false, _) => "The job summary has the same report.",
-        }
-    }
 }
 
 /// What tells this audit from others on a pull request, and stays the same from run to run.
@@ -150,13 +136,14 @@ fn lasting_name(subject: &Subject) -> String {
 }
 
 /// Tells the runner how it went. An output that a later step cannot read fails this one.
-fn conclude(exit: Exit, mut outcome: Outcome, written: Written, runner: &Runner) -> Exit {
-    outcome.markdown.max_bytes = MOST_SUMMARY_BYTES;
+fn conclude(exit: Exit, outcome: &mut Outcome, written: Written, runner: &Runner) -> Exit {
+    let room = std::mem::replace(&mut outcome.markdown.max_bytes, MOST_SUMMARY_BYTES);
     let summary = outcome.render(Format::Markdown, &runner.redactor).unwrap_or_default();
+    outcome.markdown.max_bytes = room;
     if let Err(cause) = runner.add_summary(&summary) {
         runner.warning(&cause);
     }
-    annotate(&outcome, runner);
+    annotate(outcome, runner);
     outcome.reports().for_each(|report| annotations::mark_lines(report, runner));
     match runner.set_outputs(&outputs::of(exit, outcome.reports().next(), written)) {
         Ok(()) => exit,

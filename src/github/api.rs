@@ -1,13 +1,14 @@
 //! GitHub's REST API for one repository: bounded, patient with rate limits, and never repeating
 //! a request that may have created something.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use octocrab::Octocrab;
 use reqwest::StatusCode;
-use reqwest::header::{ACCEPT, HeaderMap, HeaderValue, USER_AGENT};
+use reqwest::header::{ACCEPT, HeaderMap, HeaderName, HeaderValue, USER_AGENT};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use url::Url;
 
 use super::refusal::{self, ApiError};
@@ -16,7 +17,9 @@ use crate::net;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 const MOST_BYTES: usize = 100_000_000;
 const MOST_PAGES: usize = 100;
-const LONGEST_WAIT: Duration = Duration::from_secs(90);
+/// For rate limits, over all the requests of one [`Api`].
+const MOST_SECONDS_WAITED: u64 = 180;
+const VERSION: HeaderName = HeaderName::from_static("x-github-api-version");
 
 /// How often one request is tried, and the pause that grows between the tries.
 pub const TRIES: u32 = 3;
@@ -28,6 +31,9 @@ pub struct Api {
     client: Octocrab,
     /// As in `/repos/owner/name`.
     repository: String,
+    url: String,
+    token: Option<String>,
+    seconds_waited: AtomicU64,
 }
 
 #[derive(Clone, Copy)]
@@ -57,6 +63,7 @@ impl Api {
             .base_uri(url)
             .map_err(|_| bad_url())?
             .add_header(ACCEPT, "application/vnd.github+json".to_owned())
+            .add_header(VERSION, "2022-11-28".to_owned())
             .add_header(USER_AGENT, concat!("mcpscore/", env!("CARGO_PKG_VERSION")).to_owned());
         if let Some(token) = token {
             // octocrab panics on a token that no header can hold.
@@ -66,7 +73,23 @@ impl Api {
             builder = builder.personal_token(token.to_owned());
         }
         let client = builder.build_with_reqwest(http).map_err(|_| bad_url())?;
-        Ok(Self { client, repository: format!("/repos/{repository}") })
+        Ok(Self {
+            client,
+            repository: format!("/repos/{repository}"),
+            url: url.to_owned(),
+            token: token.map(str::to_owned),
+            seconds_waited: AtomicU64::new(0),
+        })
+    }
+
+    /// Whose token it is, which only GraphQL tells an app. An Enterprise Server has it beside `/v3`.
+    pub async fn viewer(&self) -> Option<String> {
+        let root = self.url.trim_end_matches('/').trim_end_matches("/v3");
+        let api = Self::new(root, "", self.token.as_deref()).ok()?;
+        let query = json!({"query": "{ viewer { login } }"});
+        let answer: Value =
+            api.call_once(Call::Post(&query), "/graphql").await.ok()?.json().ok()?;
+        Some(answer.pointer("/data/viewer/login")?.as_str()?.to_owned())
     }
 
     /// The route of something in the repository.
@@ -87,7 +110,9 @@ impl Api {
     pub async fn list<T: DeserializeOwned>(&self, route: &str) -> Result<Vec<T>, ApiError> {
         let mut items = Vec::new();
         for page in 1..=MOST_PAGES {
-            let answer = self.call(Call::Get, &format!("{route}?per_page=100&page={page}")).await?;
+            let joint = if route.contains('?') { '&' } else { '?' };
+            let paged = format!("{route}{joint}per_page=100&page={page}");
+            let answer = self.call(Call::Get, &paged).await?;
             items.extend(answer.json::<Vec<T>>()?);
             let links = refusal::header(&answer.headers, "link").unwrap_or_default();
             if !links.contains(r#"rel="next""#) {
@@ -117,13 +142,23 @@ impl Api {
     async fn call(&self, call: Call<'_>, route: &str) -> Result<Answer, ApiError> {
         for attempt in 1..TRIES {
             let wait = match self.call_once(call, route).await {
-                Err(ApiError::RateLimited(wait)) if wait <= LONGEST_WAIT => wait,
+                Err(ApiError::RateLimited(wait)) if self.may_wait(wait.saturating_mul(attempt)) => {
+                    wait * attempt
+                }
                 Err(ApiError::Unavailable(_)) if !matches!(call, Call::Post(_)) => PAUSE * attempt,
                 settled => return settled,
             };
             tokio::time::sleep(wait).await;
         }
         self.call_once(call, route).await
+    }
+
+    /// Books the wait if there is time left for it.
+    fn may_wait(&self, wait: Duration) -> bool {
+        let book = |waited: u64| {
+            waited.checked_add(wait.as_secs()).filter(|total| *total <= MOST_SECONDS_WAITED)
+        };
+        self.seconds_waited.fetch_update(Ordering::Relaxed, Ordering::Relaxed, book).is_ok()
     }
 
     async fn call_once(&self, call: Call<'_>, route: &str) -> Result<Answer, ApiError> {

@@ -5,10 +5,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::api::{Api, PAUSE, TRIES};
+use super::author::{Author, User, is_app};
 use super::refusal::ApiError;
+use super::stamp::Stamp;
 use crate::text::Untrusted;
 
-const BUILT_IN_AUTHOR: &str = "github-actions[bot]";
+const MARKER_OPENING: &str = "<!-- mcpscore:";
 
 #[derive(Deserialize)]
 struct Comment {
@@ -18,35 +20,46 @@ struct Comment {
     user: Option<User>,
 }
 
-#[derive(Deserialize)]
-struct User {
-    login: String,
+impl Comment {
+    fn login(&self) -> &str {
+        self.user.as_ref().map_or("", |user| &user.login)
+    }
+
+    /// The first line: a server's text could quote a marker further down.
+    fn marker(&self) -> &str {
+        self.body.iter().flat_map(|body| body.lines()).next().unwrap_or_default()
+    }
+
+    fn stamp(&self) -> Option<Stamp> {
+        Stamp::in_comment(self.body.as_ref()?)
+    }
 }
 
-/// The comments about one server on one pull request.
+/// Our comments on one pull request, as one run sees them.
 pub struct Thread<'a> {
     api: &'a Api,
     route: String,
-    marker: String,
+    author: Author,
+    stamp: Stamp,
 }
 
 impl<'a> Thread<'a> {
-    pub fn new(api: &'a Api, number: u64, server: &str) -> Self {
-        let marker = format!("<!-- mcpscore:{} -->", Untrusted::digest(server).unescaped());
-        Self { api, route: api.route(&format!("/issues/{number}/comments")), marker }
+    pub async fn open(api: &'a Api, number: u64, stamp: Stamp) -> Result<Self, ApiError> {
+        let route = api.route(&format!("/issues/{number}/comments"));
+        Ok(Self { api, route, author: Author::of_token(api).await?, stamp })
     }
 
-    /// Leaves exactly one comment of ours, holding `markdown`.
-    pub async fn publish(&self, markdown: &str) -> Result<(), ApiError> {
-        let body = json!({"body": format!("{}\n{markdown}", self.marker)});
-        let author = self.author().await?;
+    /// Leaves exactly one comment about `server`. It holds `markdown`, unless a later run wrote it.
+    pub async fn publish(&mut self, server: &str, markdown: &str) -> Result<(), ApiError> {
+        let marker = marker_of(server);
         let mut attempt = 1;
         // A failed post may have taken effect, so every try starts by looking.
-        while !self.rewrite(&author, &body).await? {
-            match self.api.create::<Comment>(&self.route, &body).await {
-                Ok(Comment { user: Some(user), .. }) if attempt > 1 || user.login != author => {
-                    // An earlier try can land late, and an app learns its name only by writing.
-                    return self.rewrite(&user.login, &body).await.map(drop);
+        while !self.rewrite(&marker, markdown).await? {
+            match self.api.create::<Comment>(&self.route, &self.body(&marker, "", markdown)).await {
+                // An earlier try can land late, and an app has yet to stamp its name.
+                Ok(posted) if attempt > 1 || is_app(posted.login()) => {
+                    self.author = Author::Known(posted.login().to_owned());
+                    return self.rewrite(&marker, markdown).await.map(drop);
                 }
                 Err(ApiError::Unavailable(_)) if attempt < TRIES => {
                     tokio::time::sleep(PAUSE * attempt).await;
@@ -58,41 +71,69 @@ impl<'a> Thread<'a> {
         Ok(())
     }
 
-    /// Only a person's token may ask whose it is.
-    async fn author(&self) -> Result<String, ApiError> {
-        match self.api.get::<User>("/user").await {
-            Ok(user) => Ok(user.login),
-            Err(ApiError::Refused { status, .. }) if status != StatusCode::UNAUTHORIZED => {
-                Ok(BUILT_IN_AUTHOR.to_owned())
+    /// Puts `markdown` in place of this step's earlier results, except that about `spared`.
+    pub async fn retract(&mut self, spared: Option<&str>, markdown: &str) -> Result<(), ApiError> {
+        let spared = spared.map(marker_of);
+        for comment in self.ours(MARKER_OPENING).await? {
+            let is_outdated = comment.stamp().is_some_and(|theirs| self.stamp.outdates(&theirs));
+            if is_outdated && spared.as_deref() != Some(comment.marker()) {
+                self.update(&comment, markdown).await?;
             }
-            Err(error) => Err(error),
         }
+        Ok(())
     }
 
     /// Updates our oldest comment and deletes any copies. False if there is none.
-    async fn rewrite(&self, author: &str, body: &Value) -> Result<bool, ApiError> {
-        let comments = self.api.list::<Comment>(&self.route).await?;
+    async fn rewrite(&mut self, marker: &str, markdown: &str) -> Result<bool, ApiError> {
+        let comments = self.ours(marker).await?;
+        if comments.iter().filter_map(Comment::stamp).any(|s| s.is_later_than(&self.stamp)) {
+            return Ok(true);
+        }
         let mut is_written = false;
-        for comment in comments.iter().filter(|comment| self.is_ours(comment, author)) {
-            let route = self.api.route(&format!("/issues/comments/{}", comment.id));
-            let outcome = if is_written {
-                self.api.delete(&route).await
+        for comment in &comments {
+            if is_written {
+                still_existed(self.api.delete(&self.route_of(comment)).await)?;
             } else {
-                self.api.update(&route, body).await
-            };
-            match outcome {
-                Ok(()) => is_written = true,
-                // Someone deleted it after it was listed.
-                Err(error) if error.has_status(StatusCode::NOT_FOUND) => {}
-                Err(error) => return Err(error),
+                is_written = self.update(comment, markdown).await?;
             }
         }
         Ok(is_written)
     }
 
-    /// Anyone can post the marker, and a server's text could quote it further down.
-    fn is_ours(&self, comment: &Comment, author: &str) -> bool {
-        comment.user.as_ref().is_some_and(|user| user.login == author)
-            && comment.body.as_ref().is_some_and(|body| body.starts_with(&self.marker))
+    /// Those whose marker starts with `opening`, oldest first.
+    async fn ours(&mut self, opening: &str) -> Result<Vec<Comment>, ApiError> {
+        let mut comments = self.api.list::<Comment>(&self.route).await?;
+        comments.retain(|comment| comment.marker().starts_with(opening));
+        let logins: Vec<_> = comments.iter().map(Comment::login).collect();
+        self.author.tell_from(&logins, self.api).await;
+        comments.retain(|comment| self.author.wrote(comment.login(), comment.stamp().as_ref()));
+        Ok(comments)
+    }
+
+    async fn update(&self, comment: &Comment, markdown: &str) -> Result<bool, ApiError> {
+        let body = self.body(comment.marker(), comment.login(), markdown);
+        still_existed(self.api.update(&self.route_of(comment), &body).await)
+    }
+
+    fn body(&self, marker: &str, login: &str, markdown: &str) -> Value {
+        let mut stamp = self.stamp.clone();
+        stamp.app = is_app(login).then(|| login.to_owned());
+        json!({"body": format!("{marker}\n{}\n{markdown}", stamp.line())})
+    }
+
+    fn route_of(&self, comment: &Comment) -> String {
+        self.api.route(&format!("/issues/comments/{}", comment.id))
+    }
+}
+
+fn marker_of(server: &str) -> String {
+    format!("{MARKER_OPENING}{} -->", Untrusted::digest(server).unescaped())
+}
+
+/// Someone can delete a comment after it was listed.
+fn still_existed(outcome: Result<(), ApiError>) -> Result<bool, ApiError> {
+    match outcome {
+        Err(error) if error.has_status(StatusCode::NOT_FOUND) => Ok(false),
+        settled => settled.map(|()| true),
     }
 }

@@ -10,8 +10,10 @@ const RUNNER_TOKENS: [&str; 2] = ["ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQ
 /// Anything shorter is a placeholder, and could be part of any word.
 const SHORTEST_TOKEN: usize = 8;
 
+/// A `run:` step has no inputs.
 pub fn github_token() -> Option<String> {
-    inputs::text("github-token")
+    let is_action = std::env::var_os("INPUT_GITHUB-TOKEN").is_some();
+    if is_action { inputs::text("github-token") } else { variable("GITHUB_TOKEN") }
 }
 
 fn all() -> impl Iterator<Item = String> {

@@ -6,10 +6,12 @@ use std::process::{Command, Stdio};
 use serde::Deserialize;
 
 use super::variable;
+use super::workflow_run::WorkflowRun;
 
 #[derive(Default, Deserialize)]
 pub struct Event {
     pub pull_request: Option<PullRequest>,
+    pub workflow_run: Option<WorkflowRun>,
 }
 
 #[derive(Deserialize)]
@@ -60,6 +62,13 @@ impl PullRequest {
         self.head.as_ref()?.sha.clone()
     }
 
+    /// The commit whose lines are in `folder`: the test merge, unless the job chose the head.
+    pub fn checked_out(&self, folder: &Path) -> Option<String> {
+        let head = self.head_commit();
+        let is_at_head = git(folder, &["rev-parse", "HEAD"]).map(|id| id.trim().to_owned()) == head;
+        variable("GITHUB_SHA").filter(|_| !is_at_head).or(head)
+    }
+
     /// The commit that the checkout in `folder` was merged onto. The event's own can lag behind.
     pub fn base_commit(&self, folder: &Path) -> Option<String> {
         let [base, head] = [&self.base, &self.head].map(|branch| branch.as_ref()?.sha.clone());
@@ -71,8 +80,13 @@ impl PullRequest {
 /// The commit object of the workflow's commit, which lists its parents even in a shallow clone.
 fn test_merge(folder: &Path) -> Option<String> {
     let commit = variable("GITHUB_SHA").filter(|sha| sha.chars().all(|c| c.is_ascii_hexdigit()))?;
+    git(folder, &["cat-file", "commit", &commit])
+}
+
+fn git(folder: &Path, arguments: &[&str]) -> Option<String> {
     let output = Command::new("git")
-        .args(["-c", "safe.directory=*", "cat-file", "commit", &commit])
+        .args(["-c", "safe.directory=*"])
+        .args(arguments)
         .current_dir(folder)
         .env_clear()
         .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))

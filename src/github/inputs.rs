@@ -17,7 +17,6 @@ pub type ParseFlags = fn(Vec<OsString>, &Console) -> Result<Options, Error>;
 
 pub struct Inputs {
     pub options: Options,
-    pub comment: bool,
 }
 
 impl Inputs {
@@ -25,8 +24,8 @@ impl Inputs {
         let words = parsed("args", values::command)?.unwrap_or_default();
         let flags =
             parse_flags(words, console).map_err(|error| error.within("the input `args`"))?;
-        let comment = parsed("comment", values::switch)?.unwrap_or(true);
-        Ok(Self { options: flags.over(options()?), comment })
+        parsed("comment", values::switch)?;
+        Ok(Self { options: flags.over(options()?) })
     }
 }
 

@@ -34,11 +34,14 @@ impl Job {
     /// The page of the source `root` at the audited commit. `prefix` is its path in the repository.
     pub fn source_url(&self, root: &Path, prefix: &str) -> Option<Url> {
         self.workspace.holds(root).then_some(())?;
-        let head = self.event.pull_request.as_ref().and_then(|pull| pull.head_commit());
-        let commit = head.or_else(|| variable("GITHUB_SHA"))?;
+        let own = self.event.pull_request.as_ref().and_then(|pull| pull.checked_out(root));
+        Self::url_of_folder(&own.or_else(|| variable("GITHUB_SHA"))?, prefix)
+    }
+
+    pub fn url_of_folder(commit: &str, prefix: &str) -> Option<Url> {
         let repository = variable("GITHUB_REPOSITORY")?;
         let mut url = Url::parse(&variable("GITHUB_SERVER_URL")?).ok()?;
-        let steps = repository.split('/').chain(["blob", commit.as_str()]).chain(prefix.split('/'));
+        let steps = repository.split('/').chain(["blob", commit]).chain(prefix.split('/'));
         url.path_segments_mut().ok()?.pop_if_empty().extend(steps);
         Some(url)
     }
@@ -51,8 +54,11 @@ impl Job {
 
     /// The page of this workflow run.
     pub fn url(&self) -> Option<Url> {
-        let [server, repository, run] =
-            ["GITHUB_SERVER_URL", "GITHUB_REPOSITORY", "GITHUB_RUN_ID"].map(variable);
-        Url::parse(&format!("{}/{}/actions/runs/{}", server?, repository?, run?)).ok()
+        Self::url_of_run(&variable("GITHUB_RUN_ID")?)
+    }
+
+    pub fn url_of_run(run: &str) -> Option<Url> {
+        let [server, repository] = ["GITHUB_SERVER_URL", "GITHUB_REPOSITORY"].map(variable);
+        Url::parse(&format!("{}/{}/actions/runs/{run}", server?, repository?)).ok()
     }
 }

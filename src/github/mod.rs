@@ -3,20 +3,26 @@
 mod action;
 mod annotations;
 mod api;
+mod author;
 mod base;
 mod base_config;
 mod comment;
+mod commenting;
 mod contents;
 mod credentials;
 mod event;
 mod inputs;
 mod job;
 mod outputs;
+mod publish;
 mod refusal;
 mod runner;
+mod stamp;
+mod workflow_run;
 mod workspace;
 
 pub use action::run;
+pub use publish::publish;
 
 /// The runner sets what it has no value for to the empty string.
 fn variable(name: &str) -> Option<String> {

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 /// What GitHub asks for when a secondary limit names no wait.
 const DEFAULT_WAIT_SECONDS: i64 = 60;
+const NO_PERMISSION: &str = "not accessible by";
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ApiError {
@@ -32,7 +33,12 @@ impl ApiError {
             return Self::Unavailable(status.to_string());
         }
         let body: Value = serde_json::from_slice(body).unwrap_or_default();
-        let message = body["message"].as_str().unwrap_or("no reason given").to_owned();
+        let mut message = body["message"].as_str().unwrap_or("no reason given").to_owned();
+        if let Some(scopes) = header(headers, "x-accepted-github-permissions")
+            && message.contains(NO_PERMISSION)
+        {
+            message += &format!(" (it takes {scopes})");
+        }
         match seconds_to_wait(status, headers, &message, now) {
             Some(seconds) => Self::RateLimited(Duration::from_secs(seconds.max(1).unsigned_abs())),
             None => Self::Refused { status, message },
@@ -52,7 +58,7 @@ impl ApiError {
 
     /// Whether a scope in `permissions:` would have helped.
     pub fn lacks_permission(&self) -> bool {
-        matches!(self, Self::Refused { message, .. } if message.contains("not accessible by"))
+        matches!(self, Self::Refused { message, .. } if message.contains(NO_PERMISSION))
     }
 }
 
@@ -90,6 +96,9 @@ mod tests {
         assert_eq!(error(429, &[("retry-after", "7")], ""), waits(7));
         assert_eq!(error(403, &plenty, "You have exceeded a secondary rate limit."), waits(60));
         assert!(error(403, &plenty, "Resource not accessible by integration").lacks_permission());
+        let scope = [("x-accepted-github-permissions", "issues=write")];
+        let unscoped = error(403, &scope, "Resource not accessible by integration");
+        assert!(unscoped.to_string().ends_with("(it takes issues=write)"));
         assert!(!error(403, &plenty, "The issue is locked.").lacks_permission());
         assert!(error(404, &used_up, "Not Found").has_status(StatusCode::NOT_FOUND));
         assert_eq!(error(502, &[], ""), ApiError::Unavailable("502 Bad Gateway".to_owned()));
