@@ -4,9 +4,12 @@ ARG RUNTIME=node:24-bookworm-slim
 
 FROM ${BUILDER} AS build
 ARG PROFILE=release
+# `true` takes dist/mcpscore and compiles nothing, so any image with a shell will do as BUILDER.
+ARG PREBUILT=false
 WORKDIR /source
 COPY . .
-RUN cargo install --locked --path . --profile "${PROFILE}" --root /out
+RUN if [ "${PREBUILT}" = true ]; then install -D dist/mcpscore /out/bin/mcpscore; \
+    else cargo install --locked --path . --profile "${PROFILE}" --root /out; fi
 
 FROM ${RUNTIME}
 ARG UV_VERSION=0.13.15

@@ -90,7 +90,7 @@ inputs:
     required: false
     default: ${{ github.token }}
   version:
-    description: Ignored. The reference after `uses:` chooses the version.
+    description: The release that the host action runs, such as 1.0.0. By default, and always in the container, the reference after `uses:` chooses it.
     required: false
 
 outputs:

@@ -9,6 +9,7 @@ mod cli;
 mod collect;
 mod config;
 mod console;
+mod container;
 mod error;
 mod evidence;
 mod exercise;

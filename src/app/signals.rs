@@ -43,8 +43,11 @@ fn listen() -> io::Result<impl Future<Output = Exit>> {
 #[cfg(windows)]
 fn listen() -> io::Result<impl Future<Output = Exit>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    let mut terminate = tokio::signal::windows::ctrl_break()?;
     Ok(async move {
-        interrupt.recv().await;
-        Exit::Interrupted
+        tokio::select! {
+            _ = interrupt.recv() => Exit::Interrupted,
+            _ = terminate.recv() => Exit::Terminated,
+        }
     })
 }

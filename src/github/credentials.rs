@@ -7,6 +7,9 @@ use crate::signin::SignIn;
 use crate::text::Redactor;
 
 const RUNNER_TOKENS: [&str; 2] = ["ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"];
+/// Whoever writes to these files steers the job's later steps.
+const COMMAND_FILES: [&str; 5] =
+    ["GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"];
 /// Anything shorter is a placeholder, and could be part of any word.
 const SHORTEST_TOKEN: usize = 8;
 
@@ -36,5 +39,12 @@ pub fn keep_from(server: &ServerSettings) -> Result<(), Error> {
             "Give it a token of its own, from the repository's secrets.",
         ));
     }
-    Ok(())
+    let is_passed = |file: String| server.environment.iter().any(|(_, value)| *value == *file);
+    match COMMAND_FILES.into_iter().find(|name| variable(name).is_some_and(is_passed)) {
+        Some(name) => Err(Error::usage(
+            format!("the server would get {name}, with which it could steer the job"),
+            "Take it out of the variables that are passed to the server.",
+        )),
+        None => Ok(()),
+    }
 }

@@ -80,9 +80,15 @@ fn sign_in() -> Result<SignInOptions, Error> {
     })
 }
 
-/// The runner keeps the hyphens of an input's name.
+/// The runner keeps the hyphens of an input's name, and sets even an empty input.
 pub fn text(name: &str) -> Option<String> {
-    variable(&format!("INPUT_{}", name.to_ascii_uppercase()))
+    let exact = format!("INPUT_{}", name.to_ascii_uppercase());
+    variable(&if std::env::var_os(&exact).is_some() { exact } else { portable_variable(name) })
+}
+
+/// The host action's name for an input. It passes through a shell, which may drop a hyphenated one.
+pub fn portable_variable(name: &str) -> String {
+    format!("INPUT_{}", name.to_ascii_uppercase().replace('-', "_"))
 }
 
 fn parsed<T>(name: &str, parse: fn(&str) -> Parsed<T>) -> Result<Option<T>, Error> {

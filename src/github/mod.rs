@@ -13,6 +13,8 @@ mod credentials;
 mod event;
 mod inputs;
 mod job;
+#[cfg(test)]
+mod manifests;
 mod outputs;
 mod publish;
 mod refusal;

@@ -27,7 +27,10 @@ impl Workspace {
     /// `path` as a later step can use it: the container's absolute paths mean nothing there.
     pub fn relative(&self, path: &Path) -> String {
         let path = self.absolute(path);
-        path.strip_prefix(&self.root).unwrap_or(&path).display().to_string()
+        match path.strip_prefix(&self.root) {
+            Ok(inside) => inside.display().to_string().replace(std::path::MAIN_SEPARATOR, "/"),
+            Err(_) => path.display().to_string(),
+        }
     }
 
     /// The checkout that holds `path`, and the path within it. None outside the workspace.

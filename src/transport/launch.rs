@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use tokio::process::Command;
 
+use super::windows_program;
+
 #[derive(Clone, Default)]
 pub struct Launch {
     pub program: OsString,
@@ -14,6 +16,7 @@ pub struct Launch {
     /// Ours, unless given.
     pub directory: Option<PathBuf>,
     /// The user and group ids to run as, on Unix.
+    #[cfg_attr(not(unix), expect(dead_code))]
     pub user: Option<(u32, u32)>,
 }
 
@@ -30,9 +33,13 @@ const INHERITED: &[&str] = &[
     "PATH",
     "PATHEXT",
     "PROCESSOR_ARCHITECTURE",
+    "PROGRAMDATA",
+    "PROGRAMFILES",
+    "PROGRAMFILES(X86)",
     "SYSTEMDRIVE",
     "SYSTEMROOT",
     "TEMP",
+    "TMP",
     "USERNAME",
     "USERPROFILE",
 ];
@@ -50,9 +57,20 @@ impl Launch {
             .is_some_and(|stem| BUILD_TOOLS.iter().any(|tool| stem == *tool))
     }
 
+    fn executable(&self) -> PathBuf {
+        let program = PathBuf::from(&self.program);
+        if !cfg!(windows) {
+            return program;
+        }
+        let given = self.environment.iter().rfind(|(name, _)| name.eq_ignore_ascii_case("PATH"));
+        let search_path =
+            given.map(|(_, value)| value.clone()).or_else(|| std::env::var_os("PATH"));
+        windows_program::find(&program, &search_path.unwrap_or_default()).unwrap_or(program)
+    }
+
     pub(super) fn command(&self) -> Command {
         let inherited = INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
-        let mut command = Command::new(&self.program);
+        let mut command = Command::new(self.executable());
         command.args(&self.arguments).env_clear().envs(inherited).envs(self.environment.clone());
         if let Some(directory) = &self.directory {
             command.current_dir(directory);

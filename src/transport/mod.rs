@@ -11,6 +11,7 @@ mod lines;
 mod process;
 mod sse;
 mod stdio;
+mod windows_program;
 
 pub use call::{Call, header_text};
 pub use channel::Channel;

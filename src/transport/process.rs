@@ -98,8 +98,9 @@ impl Process {
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessGroup::leader());
+        // With `KillOnDrop` the system ends the whole job even if we are killed.
         #[cfg(windows)]
-        command.wrap(process_wrap::tokio::JobObject);
+        command.wrap(process_wrap::tokio::KillOnDrop).wrap(process_wrap::tokio::JobObject);
         let mut child = command.spawn()?;
         let stderr = child.stderr().take();
         let child = Arc::new(Mutex::new(child));

@@ -2,6 +2,8 @@
 
 mod baseline;
 mod comment;
+#[cfg(unix)]
+mod entry;
 mod places;
 mod pull_request;
 mod sign_in;
@@ -52,16 +54,6 @@ fn declared(section: &str) -> Vec<&'static str> {
     let lines = lines.skip_while(|line| *line != format!("{section}:")).skip(1);
     let lines = lines.take_while(|line| !line.is_empty());
     lines.filter_map(|line| line.strip_prefix("  ")?.strip_suffix(':')).collect()
-}
-
-#[test]
-fn the_manual_names_every_input_and_output() {
-    let manual = include_str!("../../docs/action.md");
-    let names = [declared("inputs"), declared("outputs")].concat();
-    assert!(names.contains(&"target") && names.contains(&"passed"));
-    for name in names {
-        assert!(manual.contains(&format!("`{name}`")), "{name}");
-    }
 }
 
 #[test]

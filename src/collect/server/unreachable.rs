@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use url::Url;
 
+use crate::container;
 use crate::evidence::{Failure, FailureKind, Observation, Reply};
 use crate::text::url_secrets::masked;
 use crate::text::{Redactor, Untrusted};
@@ -81,11 +82,18 @@ impl Obstacle {
     }
 
     pub fn http_handshake(url: &Url, greeting: &Observation) -> Self {
-        let url = masked(url);
+        let (url, in_container) = (masked(url), container::next_step(url));
         match greeting {
             Ok(reply) => Self::new(format!("{url} {}", bad_greeting(reply)), step_after(reply)),
             Err(failure) => {
-                Self::new(format!("cannot reach {url}: {}", failure.detail), step_for(failure.kind))
+                let cause = format!("cannot reach {url}: {}", failure.detail);
+                let in_container = in_container.filter(|_| {
+                    !matches!(
+                        failure.kind,
+                        FailureKind::Timeout | FailureKind::Tls | FailureKind::RedirectRefused
+                    )
+                });
+                Self::new(cause, in_container.unwrap_or(step_for(failure.kind)))
             }
         }
     }
