@@ -81,7 +81,9 @@ async fn anonymous_refusal(server: &Endpoint, limits: Limits) -> Result<Reply, E
     for call in [Call::request("ping", Value::Null), Call::modern("tools/list", Value::Null)] {
         let reply = server.post(call, limits.handshake()).await.map_err(|failure| {
             let cause = format!("cannot reach {}: {}", masked(server.url()), failure.detail);
-            Error::new(Exit::Unreachable, cause, "Check the URL, and that the server is running.")
+            let next_step = crate::container::next_step(server.url());
+            let next_step = next_step.unwrap_or("Check the URL, and that the server is running.");
+            Error::new(Exit::Unreachable, cause, next_step)
         })?;
         if reply.status == Some(401) || (reply.is_gated() && reply.challenge().is_some()) {
             return Ok(reply);

@@ -1,0 +1,183 @@
+# Generated from ../action.yml by src/github/manifests.rs: UPDATE_DOCS=1 cargo test --lib manifests
+name: mcpscore on the runner
+description: Audit an MCP server that needs the job's own toolchain or localhost, on Linux, macOS or Windows.
+
+inputs:
+  target:
+    description: The server's URL, or the path of a .py or .js server.
+    required: false
+  command:
+    description: The command of a stdio server, with shell-style quoting. No shell runs it.
+    required: false
+  start:
+    description: A command that starts the HTTP server at `target`. It is ended after the audit.
+    required: false
+  client-id:
+    description: Sign in as this OAuth client, with the client-credentials grant.
+    required: false
+  client-secret:
+    description: The client's secret. It goes only to `issuer`, never to the audited server.
+    required: false
+  issuer:
+    description: The URL of the authorization server that knows the client.
+    required: false
+  scope:
+    description: The scopes to ask for, with spaces between them. By default, those that the server names.
+    required: false
+  package:
+    description: The published package to audit, as npm:NAME[@VERSION] or pypi:NAME[==VERSION].
+    required: false
+  config:
+    description: The config file. By default, mcpscore.toml or pyproject.toml if there is one.
+    required: false
+  catalog:
+    description: A file of saved listings to judge, with no server.
+    required: false
+  baseline:
+    description: An earlier report to compare with. On a pull request it is read at the base commit.
+    required: false
+  min-score:
+    description: Fail below this percentage.
+    required: false
+  min-readiness:
+    description: Fail below this readiness percentage.
+    required: false
+  fail-on:
+    description: Fail on a finding at or above this severity (low, medium, high or critical).
+    required: false
+  fail-on-new:
+    description: Fail on a finding at or above this severity that the baseline lacks.
+    required: false
+  fail-on-drift:
+    description: Fail when what the server offers has changed since the baseline (breaking or any).
+    required: false
+  max-drop:
+    description: Fail when the score is more than this many percentage points below the baseline.
+    required: false
+  smoke:
+    description: "`true` calls the read-only tools after the audit, and fails if a check of their answers does."
+    required: false
+  call-all:
+    description: "`true` lets `smoke` call every tool, even one that writes or deletes."
+    required: false
+  args:
+    description: More command-line arguments, with shell-style quoting. They win over the other inputs.
+    required: false
+  comment:
+    description: Keep one comment on the pull request up to date.
+    required: false
+    default: "true"
+  report-path:
+    description: Where to write the JSON report.
+    required: false
+    default: mcpscore-report.json
+  sarif-path:
+    description: Where to write SARIF for code scanning. By default none is written.
+    required: false
+  junit-path:
+    description: Where to write JUnit XML. By default none is written.
+    required: false
+  source:
+    description: The folder in which to look for the server's definitions. By default the repository's root.
+    required: false
+  github-token:
+    description: Reads the baseline and writes the comment. The audited server never gets it.
+    required: false
+    default: ${{ github.token }}
+  version:
+    description: The release that the host action runs, such as 1.0.0. By default, and always in the container, the reference after `uses:` chooses it.
+    required: false
+
+outputs:
+  passed:
+    value: ${{ steps.audit.outputs.passed || steps.install.outputs.passed }}
+    description: "`true` if the audit finished and every gate held, else `false`."
+  exit-code:
+    value: ${{ steps.audit.outputs.exit-code || steps.install.outputs.exit-code }}
+    description: The exit code of the audit, as on the command line.
+  score:
+    value: ${{ steps.audit.outputs.score }}
+    description: The points earned.
+  max-score:
+    value: ${{ steps.audit.outputs.max-score }}
+    description: The points possible.
+  percentage:
+    value: ${{ steps.audit.outputs.percentage }}
+    description: The score as a whole percentage.
+  score-delta:
+    value: ${{ steps.audit.outputs.score-delta }}
+    description: The change from the baseline in percentage points. Empty without a baseline.
+  new-findings:
+    value: ${{ steps.audit.outputs.new-findings }}
+    description: How many findings the baseline lacks, waived ones aside. Empty without a baseline.
+  breaking-changes:
+    value: ${{ steps.audit.outputs.breaking-changes }}
+    description: How many changes since the baseline can break a client. Empty without a baseline.
+  readiness-score:
+    value: ${{ steps.audit.outputs.readiness-score }}
+    description: The readiness points earned.
+  readiness-max:
+    value: ${{ steps.audit.outputs.readiness-max }}
+    description: The readiness points possible.
+  readiness-percentage:
+    value: ${{ steps.audit.outputs.readiness-percentage }}
+    description: Readiness as a whole percentage.
+  package-percentage:
+    value: ${{ steps.audit.outputs.package-percentage }}
+    description: The package's score as a whole percentage. Empty if no package was audited.
+  era:
+    value: ${{ steps.audit.outputs.era }}
+    description: legacy, modern or dual-era. Empty if unknown.
+  negotiated-version:
+    value: ${{ steps.audit.outputs.negotiated-version }}
+    description: The protocol revision that the server agreed to. Empty if unknown.
+  report-path:
+    value: ${{ steps.audit.outputs.report-path }}
+    description: The JSON report, relative to the workspace. Empty if the audit did not finish.
+  sarif-path:
+    value: ${{ steps.audit.outputs.sarif-path }}
+    description: The SARIF file, relative to the workspace. Empty if none was written.
+
+runs:
+  using: composite
+  steps:
+    # A step of its own, so that no download or build sees a token.
+    - id: install
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/install.sh"
+      env:
+        INPUT_VERSION: ${{ inputs.version }}
+    - id: audit
+      shell: bash
+      run: exec "$MCPSCORE_BINARY" action
+      env:
+        MCPSCORE_BINARY: ${{ steps.install.outputs.binary }}
+        # Git Bash would rewrite an input that looks like a Unix path.
+        MSYS2_ENV_CONV_EXCL: INPUT_;MCPSCORE_
+        INPUT_TARGET: ${{ inputs.target }}
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_START: ${{ inputs.start }}
+        INPUT_CLIENT_ID: ${{ inputs.client-id }}
+        INPUT_CLIENT_SECRET: ${{ inputs.client-secret }}
+        INPUT_ISSUER: ${{ inputs.issuer }}
+        INPUT_SCOPE: ${{ inputs.scope }}
+        INPUT_PACKAGE: ${{ inputs.package }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_CATALOG: ${{ inputs.catalog }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_MIN_SCORE: ${{ inputs.min-score }}
+        INPUT_MIN_READINESS: ${{ inputs.min-readiness }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_FAIL_ON_NEW: ${{ inputs.fail-on-new }}
+        INPUT_FAIL_ON_DRIFT: ${{ inputs.fail-on-drift }}
+        INPUT_MAX_DROP: ${{ inputs.max-drop }}
+        INPUT_SMOKE: ${{ inputs.smoke }}
+        INPUT_CALL_ALL: ${{ inputs.call-all }}
+        INPUT_ARGS: ${{ inputs.args }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_REPORT_PATH: ${{ inputs.report-path }}
+        INPUT_SARIF_PATH: ${{ inputs.sarif-path }}
+        INPUT_JUNIT_PATH: ${{ inputs.junit-path }}
+        INPUT_SOURCE: ${{ inputs.source }}
+        INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
+        INPUT_VERSION: ${{ inputs.version }}
