@@ -67,6 +67,9 @@ inputs:
     description: Keep one comment on the pull request up to date.
     required: false
     default: "true"
+  publish:
+    description: In a workflow_run job, post this report of a pull request's run, and audit nothing.
+    required: false
   report-path:
     description: Where to write the JSON report.
     required: false
@@ -175,6 +178,7 @@ runs:
         INPUT_CALL_ALL: ${{ inputs.call-all }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_PUBLISH: ${{ inputs.publish }}
         INPUT_REPORT_PATH: ${{ inputs.report-path }}
         INPUT_SARIF_PATH: ${{ inputs.sarif-path }}
         INPUT_JUNIT_PATH: ${{ inputs.junit-path }}
