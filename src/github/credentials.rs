@@ -15,7 +15,7 @@ const SHORTEST_TOKEN: usize = 8;
 
 /// A `run:` step has no inputs.
 pub fn github_token() -> Option<String> {
-    let is_action = std::env::var_os("INPUT_GITHUB-TOKEN").is_some();
+    let is_action = inputs::is_set("github-token");
     if is_action { inputs::text("github-token") } else { variable("GITHUB_TOKEN") }
 }
 

@@ -80,10 +80,19 @@ fn sign_in() -> Result<SignInOptions, Error> {
     })
 }
 
-/// The runner keeps the hyphens of an input's name, and sets even an empty input.
 pub fn text(name: &str) -> Option<String> {
-    let exact = format!("INPUT_{}", name.to_ascii_uppercase());
-    variable(&if std::env::var_os(&exact).is_some() { exact } else { portable_variable(name) })
+    variable(&variable_of(name)?)
+}
+
+/// The runner sets even an empty input.
+pub fn is_set(name: &str) -> bool {
+    variable_of(name).is_some()
+}
+
+/// The runner keeps the hyphens of an input's name.
+fn variable_of(name: &str) -> Option<String> {
+    let names = [format!("INPUT_{}", name.to_ascii_uppercase()), portable_variable(name)];
+    names.into_iter().find(|name| std::env::var_os(name).is_some())
 }
 
 /// The host action's name for an input. It passes through a shell, which may drop a hyphenated one.

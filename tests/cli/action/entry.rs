@@ -42,6 +42,15 @@ fn an_input_of_the_host_action_has_underscores() {
 }
 
 #[test]
+fn the_token_of_the_host_action_is_known_as_such() {
+    let project = Project::new()
+        .with_variable("INPUT_COMMAND", "true")
+        .with_variable("INPUT_GITHUB_TOKEN", TOKEN)
+        .with_variable("INPUT_ARGS", "--env INPUT_GITHUB_TOKEN");
+    project.run(&["action"]).exits(1).complains("the Action's own token");
+}
+
+#[test]
 fn the_server_gets_nothing_of_the_runner() {
     let mut step =
         Step::on_push().with("command", "sh -c 'env > seen'").with("github_token", TOKEN);
