@@ -34,10 +34,7 @@ pub async fn run(parse_flags: ParseFlags, console: &Console) -> Exit {
             console.error(&error);
             let mut outcome = Outcome::of(Err(error));
             let exit = conclude(outcome.exit(), &mut outcome, Written::default(), &runner);
-            if let Ok(job) = Job::read() {
-                outcome.markdown.details_url = job.url();
-                commenting::post(&job, None, &outcome, &runner).await;
-            }
+            commenting::withdraw(&runner).await;
             return exit;
         }
     };

@@ -9,12 +9,22 @@ use super::{credentials, inputs};
 use crate::app::Outcome;
 use crate::config::settings::Format;
 use crate::config::values;
+use crate::error::Error;
 
 const OUTDATED: &str = "## ⚠️ mcpscore: Out of date\n\n\
                         A later audit by the same step could not run, so this result is withdrawn.\n";
 
-/// Without a `server`, as after a bad input, only this step's earlier comments are replaced: a new
+/// After a bad input no server is known, so only this step's earlier comments are replaced: a new
 /// one would have no later run to update it.
+pub async fn withdraw(runner: &Runner) {
+    let Ok(job) = Job::read() else { return };
+    // The real error can quote a secret that was never parsed, and the runner masks no comment.
+    let error = Error::usage("an input or the config is wrong", "See the step's log.");
+    let mut outcome = Outcome::of(Err(error));
+    outcome.markdown.details_url = job.url();
+    post(&job, None, &outcome, runner).await;
+}
+
 pub async fn post(job: &Job, server: Option<&str>, outcome: &Outcome, runner: &Runner) {
     let is_off = inputs::text("comment").is_some_and(|text| values::switch(&text) == Ok(false));
     let Some(pull_request) = job.event.pull_request.as_ref().filter(|_| !is_off) else { return };

@@ -5,6 +5,7 @@ mod comment;
 #[cfg(unix)]
 mod entry;
 mod places;
+mod publish;
 mod pull_request;
 mod sign_in;
 mod step;

@@ -17,3 +17,15 @@ fn a_finding_is_marked_and_linked_from_the_root_of_the_repository() {
     assert!(mark.unwrap().contains(",file=a%2Cb/server.py,line="), "{stdout}");
     assert!(summary.contains("/blob/feed/a,b/server.py#L"), "{summary}");
 }
+
+#[test]
+fn links_lead_to_the_test_merge_whose_lines_were_read() {
+    let step = Step::on_pull_request()
+        .with("catalog", "tools.json")
+        .with_variable("GITHUB_SERVER_URL", "https://example.com")
+        .with_variable("GITHUB_SHA", "3e76e");
+    step.project.write("server.py", SOURCE);
+    step.project.write("tools.json", catalog("find_note"));
+    step.run().exits(0);
+    assert!(step.summary().contains("/blob/3e76e/server.py#L"), "{}", step.summary());
+}

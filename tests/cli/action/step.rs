@@ -30,7 +30,7 @@ impl Step {
         )
     }
 
-    fn on(event: &str, payload: &Value) -> Self {
+    pub fn on(event: &str, payload: &Value) -> Self {
         let github = GitHub::serve();
         let project = Project::new()
             .with_file("event.json", payload.to_string())
@@ -46,6 +46,10 @@ impl Step {
     pub fn with(self, input: &str, value: &str) -> Self {
         let name = format!("INPUT_{}", input.to_uppercase());
         Self { project: self.project.with_variable(&name, value), ..self }
+    }
+
+    pub fn with_variable(self, name: &str, value: &str) -> Self {
+        Self { project: self.project.with_variable(name, value), ..self }
     }
 
     pub fn run(&self) -> Outcome {

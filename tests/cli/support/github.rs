@@ -26,6 +26,9 @@ pub struct State {
     pub is_read_only: bool,
     /// The token cannot see the repository.
     pub is_hidden: bool,
+    pub has_graphql: bool,
+    /// The open pull requests.
+    pub pulls: Vec<Value>,
     /// Of pull request 7.
     pub comments: Vec<Value>,
     /// At the base commit.
@@ -60,8 +63,10 @@ impl GitHub {
         state.comments.iter().map(|comment| comment["body"].as_str().unwrap().to_owned()).collect()
     }
 
+    /// Of requests to the REST API.
     pub fn count(&self, verb: &str) -> usize {
-        self.server.requests().iter().filter(|request| request.verb == verb).count()
+        let requests = self.server.requests();
+        requests.iter().filter(|sent| sent.verb == verb && sent.path.starts_with(PREFIX)).count()
     }
 }
 
@@ -93,6 +98,12 @@ impl State {
             _ if request.header("authorization") != Some(&format!("Bearer {TOKEN}")) => {
                 refusal(401, "Bad credentials")
             }
+            _ if request.header("x-github-api-version") != Some("2022-11-28") => {
+                refusal(400, "No API version")
+            }
+            _ if self.has_graphql && request.path == "/api/graphql" => {
+                Response::json(200, &json!({"data": {"viewer": {"login": self.login}}}))
+            }
             _ if is_user && self.login.ends_with("[bot]") => not_accessible,
             _ if is_user => Response::json(200, &json!({"login": self.login})),
             _ if self.is_read_only && request.verb != "GET" => not_accessible,
@@ -107,6 +118,12 @@ impl State {
         let body = request.json()["body"].take();
         match (request.verb.as_str(), below, addressed) {
             ("GET", "", _) => Response::json(200, &json!({"full_name": REPOSITORY})),
+            ("GET", "/pulls", _) => {
+                let mut query = url::form_urlencoded::parse(request.query.as_bytes());
+                let head = query.find(|(name, _)| name == "head").unwrap().1;
+                let pulls = self.pulls.iter().filter(|pull| pull["head"]["label"] == *head);
+                Response::json(200, &pulls.cloned().collect())
+            }
             ("GET", "/pulls/7/files", _) => Response::json(200, &json!(self.changed_files)),
             ("GET", "/issues/7/comments", _) => self.page(request),
             ("POST", "/issues/7/comments", _) => {
