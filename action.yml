@@ -72,6 +72,9 @@ inputs:
   publish:
     description: In a workflow_run job, post this report of a pull request's run, and audit nothing.
     required: false
+  issue:
+    description: "`true` keeps one issue open for as long as a scheduled run fails. Needs `issues: write`."
+    required: false
   report-path:
     description: Where to write the JSON report.
     required: false
@@ -81,6 +84,9 @@ inputs:
     required: false
   junit-path:
     description: Where to write JUnit XML. By default none is written.
+    required: false
+  badge-path:
+    description: Where to write the score as an SVG badge. By default none is written.
     required: false
   source:
     description: The folder in which to look for the server's definitions. By default the repository's root.

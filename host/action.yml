@@ -70,6 +70,9 @@ inputs:
   publish:
     description: In a workflow_run job, post this report of a pull request's run, and audit nothing.
     required: false
+  issue:
+    description: "`true` keeps one issue open for as long as a scheduled run fails. Needs `issues: write`."
+    required: false
   report-path:
     description: Where to write the JSON report.
     required: false
@@ -79,6 +82,9 @@ inputs:
     required: false
   junit-path:
     description: Where to write JUnit XML. By default none is written.
+    required: false
+  badge-path:
+    description: Where to write the score as an SVG badge. By default none is written.
     required: false
   source:
     description: The folder in which to look for the server's definitions. By default the repository's root.
@@ -179,9 +185,11 @@ runs:
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_PUBLISH: ${{ inputs.publish }}
+        INPUT_ISSUE: ${{ inputs.issue }}
         INPUT_REPORT_PATH: ${{ inputs.report-path }}
         INPUT_SARIF_PATH: ${{ inputs.sarif-path }}
         INPUT_JUNIT_PATH: ${{ inputs.junit-path }}
+        INPUT_BADGE_PATH: ${{ inputs.badge-path }}
         INPUT_SOURCE: ${{ inputs.source }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
         INPUT_VERSION: ${{ inputs.version }}

@@ -17,6 +17,7 @@ mod files;
 #[cfg(test)]
 mod generated;
 mod github;
+mod init;
 mod locate;
 mod net;
 mod offline;

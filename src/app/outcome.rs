@@ -80,6 +80,7 @@ impl Outcome {
     /// Without a report there are only Markdown and JUnit: empty SARIF would close every alert.
     pub fn render(&self, format: Format, redactor: &Redactor) -> Option<String> {
         Some(match (&self.result, format) {
+            (_, Format::Badge) => render::badge(&Vec::from_iter(self.reports()), self.passed()),
             (Ok(report), Format::Json) => render::json(report),
             (Ok(report), Format::Markdown) => render::markdown(report, &self.markdown),
             (Ok(report), Format::Sarif) => render::sarif(report, &self.sarif),

@@ -50,6 +50,8 @@ struct Cli {
 enum Command {
     /// Compare two saved reports, offline
     Diff(Box<DiffArguments>),
+    /// Write a config, a baseline and a workflow for the server in this folder
+    Init(crate::init::InitArguments),
     /// List the rules, or explain one
     Rules(rules::RulesArguments),
     /// Run as the GitHub Action, with inputs from the environment

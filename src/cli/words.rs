@@ -40,7 +40,8 @@ const GATE_OPTIONS: [&str; 9] = [
     "smoke",
 ];
 /// A server may well have options of these names.
-const DOUBTFUL_OPTIONS: [&str; 10] = [
+const DOUBTFUL_OPTIONS: [&str; 11] = [
+    "badge",
     "junit",
     "config",
     "package",

@@ -135,6 +135,7 @@ fn output() -> Value {
         ("markdown", text(), "Where to write the summary"),
         ("sarif", text(), "Where to write SARIF"),
         ("junit", text(), "Where to write JUnit XML"),
+        ("badge", text(), "Where to write the SVG badge"),
         ("record", text(), "Where to write the evidence"),
         ("verbose", switch(), "Log each exchange"),
     ])

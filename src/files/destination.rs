@@ -71,6 +71,22 @@ impl Destination {
     }
 }
 
+/// False if anything is there already, a broken link included. The file is whole or absent.
+pub fn create_new(path: &Path, content: &str) -> Result<bool, Error> {
+    let create = || {
+        let folder = resolved(path.parent().unwrap_or(path).join(".").as_path());
+        fs::create_dir_all(&folder)?;
+        let file = temporary_file(&folder)?;
+        write_all(file.as_file(), content)?;
+        file.persist_noclobber(path)?;
+        Ok(true)
+    };
+    if path.symlink_metadata().is_ok() {
+        return Ok(false);
+    }
+    create().map_err(|error| Destination::File(path.into()).unwritable(&error))
+}
+
 fn write_all(mut sink: impl Write, content: &str) -> io::Result<()> {
     sink.write_all(content.as_bytes())?;
     sink.flush()

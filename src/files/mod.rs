@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
-pub use destination::Destination;
+pub use destination::{Destination, create_new};
 
 use crate::error::Error;
 use crate::text;

@@ -45,6 +45,7 @@ pub async fn run(parse_flags: ParseFlags, console: &Console) -> Exit {
     let exit = conclude(exit, &mut outcome, written, &runner);
     let server = lasting_name(&action.settings.subject);
     commenting::post(&action.job, Some(&server), &outcome, &runner).await;
+    super::tracking::track(&action.job, &server, exit, &mut outcome, &runner).await;
     exit
 }
 

@@ -25,6 +25,7 @@ impl Inputs {
         let flags =
             parse_flags(words, console).map_err(|error| error.within("the input `args`"))?;
         parsed("comment", values::switch)?;
+        parsed("issue", values::switch)?;
         Ok(Self { options: flags.over(options()?) })
     }
 }
@@ -53,6 +54,7 @@ fn options() -> Result<Options, Error> {
     options.output.report = path("report-path").or(Some(DEFAULT_REPORT.into()));
     options.source.folder = path("source");
     options.output.junit = path("junit-path");
+    options.output.badge = path("badge-path");
     options.output.sarif = path("sarif-path");
     if options.server.target.is_some() && options.server.stdio.is_some() {
         let next_step = "Give one. To start an HTTP server, use `start` with its URL as `target`.";

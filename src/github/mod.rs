@@ -20,6 +20,7 @@ mod publish;
 mod refusal;
 mod runner;
 mod stamp;
+mod tracking;
 mod workflow_run;
 mod workspace;
 

@@ -9,7 +9,7 @@ use regex::Regex;
 use crate::text::Untrusted;
 
 /// The whole text as one code span, of at most `limit` characters before escaping.
-pub(super) fn code(text: &Untrusted, limit: usize) -> String {
+pub fn code(text: &Untrusted, limit: usize) -> String {
     span(&text.shortened(limit).terminal())
 }
 

@@ -1,6 +1,7 @@
 //! A report as text, a file for each format. All of it is pure.
 
-mod inert;
+mod badge;
+pub mod inert;
 mod json;
 mod junit;
 mod markdown;
@@ -17,6 +18,7 @@ pub mod statement;
 mod terminal;
 mod word_diff;
 
+pub use badge::badge;
 pub use json::json;
 pub use junit::{junit, junit_failure};
 pub use markdown::{MarkdownOptions, markdown, markdown_failure};

@@ -164,6 +164,11 @@ impl Report {
         Score { earned: self.score, possible: self.max_score }
     }
 
+    /// Whether the audit got past sign-in and read every list to its end.
+    pub fn is_whole(&self) -> bool {
+        !self.partial && self.incomplete_listings.is_empty() && self.listing_errors.is_empty()
+    }
+
     pub fn readiness_score(&self) -> Score {
         Score { earned: self.readiness.score, possible: self.readiness.max_score }
     }

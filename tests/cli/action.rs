@@ -9,6 +9,7 @@ mod publish;
 mod pull_request;
 mod sign_in;
 mod step;
+mod tracking;
 
 use serde_json::json;
 

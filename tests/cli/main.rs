@@ -6,6 +6,7 @@ mod drop_in;
 mod example;
 mod gates;
 mod http;
+mod init;
 #[cfg(target_os = "linux")]
 mod network;
 mod offline;

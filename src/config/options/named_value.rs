@@ -26,7 +26,7 @@ pub enum Source {
 
 impl NamedValue {
     /// `NAME=VALUE`, or `NAME` to pass on ours.
-    pub(super) fn variable(text: &str) -> Result<Self, Infallible> {
+    pub fn variable(text: &str) -> Result<Self, Infallible> {
         Ok(match text.split_once('=') {
             Some((name, value)) => {
                 Self { name: name.into(), source: Source::Literal(value.into()) }

@@ -22,6 +22,9 @@ pub struct OutputOptions {
     /// Write JUnit XML
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
+    /// Write the score as an SVG badge
+    #[arg(long, value_name = "FILE")]
+    pub badge: Option<PathBuf>,
     /// Log how each handshake, listing and probe was answered
     #[arg(short, long)]
     pub verbose: bool,
@@ -31,7 +34,7 @@ impl OutputOptions {
     pub(super) fn over(self, lower: Self) -> Self {
         let is_stdout = |path: &PathBuf| path == Path::new("-");
         let takes_stdout = self.json
-            || [&self.report, &self.markdown, &self.sarif, &self.junit]
+            || [&self.report, &self.markdown, &self.sarif, &self.junit, &self.badge]
                 .into_iter()
                 .flatten()
                 .any(is_stdout);
@@ -43,6 +46,7 @@ impl OutputOptions {
             markdown: self.markdown.or(inherit(lower.markdown)),
             sarif: self.sarif.or(inherit(lower.sarif)),
             junit: self.junit.or(inherit(lower.junit)),
+            badge: self.badge.or(inherit(lower.badge)),
             verbose: self.verbose || lower.verbose,
         }
     }
@@ -54,6 +58,7 @@ impl OutputOptions {
             markdown: table.read("markdown", Entry::path)?,
             sarif: table.read("sarif", Entry::path)?,
             junit: table.read("junit", Entry::path)?,
+            badge: table.read("badge", Entry::path)?,
             verbose: table.value("verbose", values::switch)?.unwrap_or_default(),
         })
     }

@@ -12,6 +12,7 @@ pub enum Format {
     Markdown,
     Sarif,
     Junit,
+    Badge,
     Baseline,
     Recording,
 }
@@ -37,6 +38,7 @@ impl Outputs {
             (Format::Markdown, "--markdown", options.markdown.clone()),
             (Format::Sarif, "--sarif", options.sarif.clone()),
             (Format::Junit, "--junit", options.junit.clone()),
+            (Format::Badge, "--badge", options.badge.clone()),
             (Format::Baseline, "--write-baseline", write_baseline),
             (Format::Recording, "--record", record),
         ];

@@ -31,6 +31,8 @@ pub struct State {
     pub pulls: Vec<Value>,
     /// Of pull request 7.
     pub comments: Vec<Value>,
+    /// The first is number 7, and has the comments.
+    pub issues: Vec<Value>,
     /// At the base commit.
     pub files: BTreeMap<String, String>,
     pub changed_files: Vec<Value>,
@@ -79,6 +81,12 @@ impl State {
         comment
     }
 
+    pub fn add_issue(&mut self, login: &str, body: &str) -> &mut Value {
+        let (number, user) = (self.issues.len() + 7, json!({"login": login}));
+        self.issues.push(json!({"number": number, "state": "open", "user": user, "body": body}));
+        self.issues.last_mut().unwrap()
+    }
+
     fn take(&mut self, request: &Request) -> Response {
         let Some(at) = self.faults.iter().position(|fault| fault.verb == request.verb) else {
             return self.answer(request);
@@ -124,8 +132,21 @@ impl State {
                 let pulls = self.pulls.iter().filter(|pull| pull["head"]["label"] == *head);
                 Response::json(200, &pulls.cloned().collect())
             }
+            ("GET", "/issues", _) => {
+                let open = self.issues.iter().rev().filter(|issue| issue["state"] == "open");
+                self.page(request, &Vec::from_iter(open.cloned()))
+            }
+            ("POST", "/issues", _) => {
+                let login = self.login.clone();
+                Response::json(201, self.add_issue(&login, body.as_str().unwrap()))
+            }
+            ("PATCH", _, _) if let Ok(number) = below["/issues/".len()..].parse::<usize>() => {
+                let (issue, fields) = (&mut self.issues[number - 7], request.json());
+                issue.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+                Response::json(200, issue)
+            }
             ("GET", "/pulls/7/files", _) => Response::json(200, &json!(self.changed_files)),
-            ("GET", "/issues/7/comments", _) => self.page(request),
+            ("GET", "/issues/7/comments", _) => self.page(request, &self.comments),
             ("POST", "/issues/7/comments", _) => {
                 let login = self.login.clone();
                 Response::json(201, &self.add_comment(Some(&login), body.as_str().unwrap()))
@@ -151,12 +172,12 @@ impl State {
         }
     }
 
-    fn page(&self, request: &Request) -> Response {
+    fn page(&self, request: &Request, items: &[Value]) -> Response {
         let query: BTreeMap<_, _> = url::form_urlencoded::parse(request.query.as_bytes()).collect();
         let number = |name, default| query.get(name).map_or(default, |text| text.parse().unwrap());
         let (size, page): (usize, usize) = (number("per_page", 30), number("page", 1));
-        let shown = self.comments.iter().skip((page - 1) * size).take(size).cloned().collect();
-        let relation = if page * size < self.comments.len() { "next" } else { "first" };
+        let shown = items.iter().skip((page - 1) * size).take(size).cloned().collect();
+        let relation = if page * size < items.len() { "next" } else { "first" };
         Response::json(200, &shown).and_header("link", &format!("<?page=0>; rel=\"{relation}\""))
     }
 }

@@ -1,0 +1,34 @@
+# A deployed server, audited every night. One issue stays open for as long as the audit fails.
+name: mcpscore nightly
+
+on:
+  schedule:
+    - cron: "43 2 * * *"
+  workflow_dispatch:
+
+permissions: {}
+
+# Two runs at once could each open an issue.
+concurrency:
+  group: mcpscore-nightly
+
+jobs:
+  audit:
+    runs-on: ubuntu-latest
+    permissions:
+      issues: write # the tracking issue
+    steps:
+      - uses: mcpscore/action@v1
+        with:
+          target: https://mcp.example.com/mcp
+          min-score: 85
+          fail-on: high
+          issue: true
+          badge-path: mcpscore.svg
+        env:
+          MCPSCORE_TOKEN: ${{ secrets.MCP_TOKEN }}
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: mcpscore-badge
+          path: mcpscore.svg

@@ -1,0 +1,129 @@
+//! What the issue remembers of earlier runs. Its body can be edited, so all of it is untrusted.
+
+use std::collections::BTreeSet;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde::{Deserialize, Serialize};
+
+use crate::app::Outcome;
+use crate::error::Exit;
+use crate::report::Report;
+use crate::text::{Redactor, Untrusted};
+
+const OPENING: &str = "<!-- mcpscore-history:";
+const CLOSING: &str = " -->";
+const MOST_RUNS: usize = 30;
+const MOST_PROBLEM_BYTES: usize = 12_000;
+pub(super) const LONGEST_PROBLEM: usize = 160;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Run {
+    /// In seconds since the epoch.
+    pub at: i64,
+    /// The lowest, of several servers. None if nothing could be audited.
+    pub score: Option<u8>,
+    pub passed: bool,
+    pub is_whole: bool,
+}
+
+/// This run.
+pub(super) struct Audit {
+    pub run: Run,
+    /// A line for each finding, change of surface and failed gate.
+    pub problems: BTreeSet<Untrusted>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct History {
+    /// Oldest first.
+    pub runs: Vec<Run>,
+    /// Of the last whole audit. None if there was none, or it had too many to keep.
+    pub problems: Option<BTreeSet<Untrusted>>,
+}
+
+impl Audit {
+    pub fn of(outcome: &Outcome, exit: Exit, redactor: &Redactor) -> Self {
+        let reports: Vec<&Report> = outcome.reports().collect();
+        let lowest = reports.iter().map(|report| report.main_score().percentage()).min();
+        let run = Run {
+            at: jiff::Timestamp::now().as_second(),
+            score: lowest.and_then(|score| score.try_into().ok()),
+            passed: exit == Exit::Passed,
+            is_whole: lowest.is_some() && reports.iter().all(|report| report.is_whole()),
+        };
+        let reasons = outcome.gate().into_iter().flat_map(|gate| &gate.reasons);
+        let lines = reports.iter().flat_map(|report| problems(report, reports.len() > 1));
+        let lines = lines.map(|line| redactor.text(&line)).chain(reasons.cloned());
+        Self { run, problems: lines.map(|line| line.shortened(LONGEST_PROBLEM)).collect() }
+    }
+}
+
+fn problems(report: &Report, names_server: bool) -> Vec<String> {
+    let line = |what: &str, name: &Option<Untrusted>, pointer: &Untrusted| {
+        let server = names_server.then(|| report.target.shortened(60));
+        let words =
+            [Some(what), name.as_ref().map(Untrusted::unescaped), Some(pointer.unescaped())];
+        let words = server.iter().map(Untrusted::unescaped).chain(words.into_iter().flatten());
+        words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    };
+    let findings = report.parts().flat_map(|part| part.findings.iter().flatten());
+    let changes = report.diff.iter().flat_map(|diff| &diff.surface_changes);
+    findings
+        .filter(|finding| finding.waived.is_none())
+        .map(|finding| line(finding.rule_id.as_str(), &finding.subject.name, &finding.pointer))
+        .chain(changes.map(|change| line(change.code.unescaped(), &change.name, &change.pointer)))
+        .collect()
+}
+
+impl History {
+    /// From the line under the marker. What cannot be read is no history.
+    pub fn read(body: &str) -> Self {
+        let decoded = || {
+            let hidden =
+                body.lines().nth(1)?.trim().strip_prefix(OPENING)?.strip_suffix(CLOSING)?;
+            serde_json::from_slice::<Self>(&BASE64_STANDARD.decode(hidden).ok()?).ok()
+        };
+        let mut history = decoded().unwrap_or_default();
+        history.runs.retain(|run| run.score.is_none_or(|score| score <= 100));
+        history
+    }
+
+    pub fn and(mut self, audit: &Audit) -> Self {
+        self.runs.push(audit.run);
+        self.runs.drain(..self.runs.len().saturating_sub(MOST_RUNS));
+        let problems =
+            if audit.run.is_whole { Some(audit.problems.clone()) } else { self.problems };
+        let fits =
+            |kept: &_| serde_json::to_vec(kept).is_ok_and(|json| json.len() <= MOST_PROBLEM_BYTES);
+        Self { runs: self.runs, problems: problems.filter(fits) }
+    }
+
+    /// Base64, so that no text of a server's can end the comment.
+    pub fn hidden(&self) -> String {
+        let json = serde_json::to_vec(self).unwrap_or_default();
+        format!("{OPENING}{}{CLOSING}", BASE64_STANDARD.encode(json))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::text;
+    use super::*;
+
+    #[test]
+    fn an_edited_history_is_bounded_and_stays_text() {
+        let run = |score| Run { at: i64::MAX, score: Some(score), passed: false, is_whole: true };
+        let lines = (0..900).map(|at| format!("@team {at}\n# {}", "\u{202e}`".repeat(400)));
+        let problems = Some(lines.map(|line| Redactor::default().text(&line)).collect());
+        let edited = History { runs: [run(200), run(7)].repeat(500), problems };
+        let earlier = History::read(&format!("marker\r\n{}\r\n", edited.hidden()));
+        let audit = Audit { run: Run { is_whole: true, ..run(50) }, problems: BTreeSet::new() };
+        let changes = text::changes(&earlier, &audit);
+        assert!(changes.len() < 12_000 && changes.contains("- `` @team 0\\n# "), "{changes}");
+        let history = earlier.and(&Audit { run: Run { is_whole: false, ..run(50) }, ..audit });
+        assert!(history.runs.len() == MOST_RUNS && history.problems.is_none());
+        assert!(!text::chart(&history.runs).contains("200"));
+        assert!(History::read("marker\n<!-- mcpscore-history:!! -->").runs.is_empty());
+    }
+}

@@ -1,0 +1,83 @@
+//! Go and Rust projects, whose tools build a server as they run it.
+
+use super::folder::{self, Folder, children, has};
+use super::owned;
+use super::server::{Server, Toolchain};
+use crate::error::Error;
+
+const SETUP_GO: &str = "actions/setup-go@4a3601121dd01d1626a1e23e37211e3254c1c06c # v6.4.0";
+
+pub(super) fn go(folder: &Folder) -> Server {
+    let read = |path: &str| std::fs::read_to_string(path).unwrap_or_default();
+    let is_program = |path: &String| {
+        let mut sources = children(path).into_iter().filter(|file| file.ends_with(".go"));
+        sources.any(|file| read(&file).lines().any(|line| line.trim_end() == "package main"))
+    };
+    let places = [owned(&["."]), children("./cmd"), owned(&["./cmd", "./server"])].concat();
+    let program = folder::likeliest(places.into_iter().filter(is_program).map(|path| (path, ())));
+    let version = (folder.nearest("go.mod"))
+        .map_or(("go-version", "stable".to_owned()), |path| ("go-version-file", path));
+    Server {
+        command: program.map(|(path, ())| owned(&["go", "run", &path])).unwrap_or_default(),
+        names_an_sdk: ["mcp-go", "modelcontextprotocol"]
+            .iter()
+            .any(|sdk| read("go.mod").contains(sdk)),
+        toolchain: Toolchain {
+            setup: Some((SETUP_GO, vec![version])),
+            prepare: owned(&["go build ./..."]),
+            pass_env: &[
+                "GOCACHE",
+                "GOFLAGS",
+                "GOMODCACHE",
+                "GOPATH",
+                "GOPROXY",
+                "GOROOT",
+                "GOTOOLCHAIN",
+            ],
+            starts_slowly: true,
+            ..Toolchain::default()
+        },
+        ..Server::default()
+    }
+}
+
+/// GitHub's runners come with rustup, which follows a `rust-toolchain.toml`.
+pub(super) fn rust() -> Result<Server, Error> {
+    let manifest = folder::manifest("Cargo.toml")?;
+    let declared = manifest["bin"].as_array().into_iter().flatten().map(|bin| &bin["name"]);
+    let main = has("src/main.rs").then_some(&manifest["package"]["name"]);
+    let found = children("src/bin");
+    let found =
+        found.iter().filter_map(|path| Some(path.rsplit('/').next()?.trim_end_matches(".rs")));
+    let names = declared.chain(main).filter_map(|name| name.as_str()).chain(found);
+    let names: Vec<_> = names.map(|name| (name.to_owned(), ())).collect();
+    let run = owned(&["cargo", "run", "--quiet"]);
+    let has_default = manifest["package"]["default-run"].is_string();
+    // A `[[bin]]` can rename `src/main.rs`, so the package's own name is not always a program.
+    let is_alone = names.len() == 1
+        || (manifest["bin"].as_array()).is_some_and(|bins| {
+            names.len() == 2 && bins.iter().any(|bin| bin["path"] == "src/main.rs")
+        });
+    let command = match folder::likeliest(names) {
+        Some(_) if is_alone || has_default => run,
+        Some((name, ())) => [run, owned(&["--bin", &name])].concat(),
+        None => Vec::new(),
+    };
+    Ok(Server {
+        command,
+        names_an_sdk: manifest["dependencies"].to_string().contains("mcp"),
+        toolchain: Toolchain {
+            prepare: owned(&["cargo build"]),
+            pass_env: &[
+                "CARGO_HOME",
+                "CARGO_TARGET_DIR",
+                "RUSTFLAGS",
+                "RUSTUP_HOME",
+                "RUSTUP_TOOLCHAIN",
+            ],
+            starts_slowly: true,
+            ..Toolchain::default()
+        },
+        ..Server::default()
+    })
+}

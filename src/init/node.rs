@@ -1,0 +1,102 @@
+//! A Node project.
+
+use serde_json::Value;
+
+use super::folder::{self, Folder, has};
+use super::owned;
+use super::server::{Server, Toolchain};
+use crate::error::Error;
+
+const SETUP: &str = "actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0";
+const IMAGE_VERSION: &str = "24";
+const USUAL_FILES: [&str; 6] =
+    ["server.js", "server.mjs", "index.js", "index.mjs", "src/server.js", "src/index.js"];
+const LOCK_FILES: [(&str, &str, &str); 4] = [
+    ("pnpm-lock.yaml", "pnpm", "pnpm install --frozen-lockfile"),
+    ("yarn.lock", "yarn", "yarn install --frozen-lockfile"),
+    ("package-lock.json", "npm", "npm ci"),
+    ("npm-shrinkwrap.json", "npm", "npm ci"),
+];
+
+pub(super) fn is_here() -> bool {
+    has("package.json") || has("server.js") || has("server.mjs")
+}
+
+pub(super) fn project(folder: &Folder) -> Result<Server, Error> {
+    let manifest = folder::manifest("package.json")?;
+    let is_private = !matches!(manifest["private"], Value::Null | Value::Bool(false))
+        || manifest["publishConfig"]["access"] == "restricted";
+    Ok(Server {
+        command: command(&manifest).unwrap_or_default(),
+        package: manifest["name"]
+            .as_str()
+            .filter(|_| !is_private)
+            .map(|name| format!("npm:{name}")),
+        names_an_sdk: manifest["dependencies"].to_string().contains("mcp")
+            || manifest.to_string().contains("@modelcontextprotocol/"),
+        toolchain: toolchain(&manifest, folder),
+        ..Server::default()
+    })
+}
+
+fn command(manifest: &Value) -> Option<Vec<String>> {
+    let programs = manifest["bin"].as_object().into_iter().flatten();
+    let program = folder::likeliest(programs.map(|(name, path)| (name.clone(), path)));
+    let bin = program.map_or(&manifest["bin"], |(_, path)| path).as_str();
+    // `npm init` writes a `main` whether or not there is such a file.
+    let main = manifest["main"].as_str().filter(|path| has(path) || is_built(manifest));
+    let usual = || USUAL_FILES.into_iter().find(|path| has(path));
+    bin.map(running)
+        .or_else(|| manifest["scripts"]["start"].as_str().map(started))
+        .or_else(|| main.or_else(usual).map(running))
+}
+
+fn running(path: &str) -> Vec<String> {
+    if path.ends_with(".ts") && has("node_modules/tsx/package.json") {
+        return owned(&["node", "--import", "tsx", path]);
+    }
+    owned(&["node", path])
+}
+
+/// Without `--silent`, npm prints a banner into the protocol's stream.
+fn started(script: &str) -> Vec<String> {
+    let is_plain = script.starts_with("node ") && !script.contains(['&', '|', ';', '$', '<', '>']);
+    let words = shlex::split(script).filter(|_| is_plain);
+    words.unwrap_or_else(|| owned(&["npm", "run", "--silent", "start"]))
+}
+
+fn is_built(manifest: &Value) -> bool {
+    manifest["scripts"]["build"].is_string() || has("tsconfig.json")
+}
+
+fn toolchain(manifest: &Value, folder: &Folder) -> Toolchain {
+    let locks = LOCK_FILES.into_iter().filter_map(|lock| Some((folder.nearest(lock.0)?, lock)));
+    let nearest = locks.min_by_key(|(path, _)| std::cmp::Reverse(path.matches('/').count()));
+    let (lock_path, (_, manager, install)) =
+        nearest.unwrap_or((String::new(), ("", "npm", "npm install")));
+    let is_modern_yarn = manager == "yarn" && folder.nearest(".yarnrc.yml").is_some();
+    let install = if is_modern_yarn { "yarn install --immutable" } else { install };
+    // In a workspace, npm installs everything only from the folder of the lock file.
+    let depth = folder.steps.len() - lock_path.matches('/').count();
+    let mut prepare = match install {
+        _ if manifest.is_null() => Vec::new(),
+        "npm ci" if depth > 0 => vec![format!("npm ci --prefix {}", "../".repeat(depth))],
+        _ => owned(&[install]),
+    };
+    if manifest["scripts"]["build"].is_string() {
+        prepare.push(format!("{manager} run build"));
+    } else if has("tsconfig.json") && manifest["devDependencies"]["typescript"].is_string() {
+        prepare.push(if manager == "yarn" { "yarn tsc" } else { "npx --no tsc" }.to_owned());
+    }
+    let pinned = [".nvmrc", ".node-version"].into_iter().find_map(|name| folder.nearest(name));
+    let is_in_image = manager == "npm" && pinned.is_none();
+    let version = pinned
+        .map_or(("node-version", IMAGE_VERSION.to_owned()), |path| ("node-version-file", path));
+    Toolchain {
+        setup: Some((SETUP, vec![version])),
+        bootstrap: if manager == "npm" { Vec::new() } else { owned(&["corepack enable"]) },
+        prepare,
+        is_in_image,
+        ..Toolchain::default()
+    }
+}

@@ -1,0 +1,164 @@
+//! The server to set up: how it is reached, and what a job needs in order to run it.
+
+use std::path::Path;
+
+use super::folder::Folder;
+use super::{InitArguments, compiled, lossy, node, python};
+use crate::config::options::{NamedValue, Source};
+use crate::config::{ConfigFile, values};
+use crate::error::Error;
+use crate::text::Redactor;
+
+const NAME_IT: &str = "Run this in the server's folder, or name the server: \
+                       `mcpscore init URL` or `mcpscore init --stdio COMMAND`.";
+
+#[derive(Default)]
+pub(super) struct Server {
+    pub url: Option<String>,
+    /// With a URL, what starts the server. Empty for one that is already running.
+    pub command: Vec<String>,
+    pub env: Vec<NamedValue>,
+    /// Never a private one.
+    pub package: Option<String>,
+    /// Its manifest mentions MCP, which decides between two projects in one folder.
+    pub names_an_sdk: bool,
+    pub toolchain: Toolchain,
+}
+
+#[derive(Default)]
+pub(super) struct Toolchain {
+    /// The action that installs it, and that action's inputs.
+    pub setup: Option<(&'static str, Vec<(&'static str, String)>)>,
+    /// Shell commands that only a fresh runner needs.
+    pub bootstrap: Vec<String>,
+    /// Shell commands that install the dependencies and build the server.
+    pub prepare: Vec<String>,
+    /// Variables that it needs, which a server does not inherit.
+    pub pass_env: &'static [&'static str],
+    /// The first start can compile or install.
+    pub starts_slowly: bool,
+    /// The Action's image has all that the server needs.
+    pub is_in_image: bool,
+}
+
+impl Server {
+    pub fn of(arguments: InitArguments, folder: &Folder) -> Result<Self, Error> {
+        let InitArguments { target, stdio, start, env } = arguments;
+        let start = start.as_deref().map(values::command).transpose().map_err(|expectation| {
+            Error::usage(format!("bad --start: {expectation}"), "Quote it as for a shell.")
+        })?;
+        let mut server = match (target, stdio) {
+            (Some(url), _) if url.contains("://") => {
+                Self::named(Some(url), lossy(&start.unwrap_or_default()), folder)?
+            }
+            (Some(_), _) if start.is_some() => {
+                return Err(Error::usage("--start needs a URL as the target", NAME_IT));
+            }
+            (Some(script), _) => Self::named(None, script_command(&script, folder)?, folder)?,
+            (None, Some(command)) => Self::named(None, command, folder)?,
+            (None, None) => {
+                let mut projects = projects(folder)?.into_iter();
+                let found = projects.find(|project| !project.command.is_empty());
+                found.ok_or_else(|| Error::usage("found no server in this folder", NAME_IT))?
+            }
+        };
+        server.env.extend(env);
+        Ok(server)
+    }
+
+    /// The server of a config that stays as it is.
+    pub fn of_config(
+        config: &ConfigFile,
+        arguments: &InitArguments,
+        folder: &Folder,
+    ) -> Result<Self, Error> {
+        let options = &config.options.server;
+        let start = options.start.as_ref().map(|command| &command.words);
+        let command = options.stdio.as_ref().or(start).map(|words| lossy(words));
+        let names_another = (arguments.stdio.is_some() && arguments.stdio != command)
+            || (arguments.target.as_ref()).is_some_and(|target| {
+                options.target.as_ref() != Some(target)
+                    && !command.iter().flatten().any(|word| *word == portable(target))
+            });
+        if names_another || (options.target.is_none() && command.is_none()) {
+            return Err(Error::usage(
+                format!("{} is kept, and does not name this server", config.path.display()),
+                "Give its `command` or `url` in the config's `server` table, then run \
+                 `mcpscore init` again.",
+            ));
+        }
+        let server = Self::named(options.target.clone(), command.unwrap_or_default(), folder)?;
+        let by_variable = options.headers.iter().map(|header| &header.source).chain(&options.token);
+        let credentials =
+            by_variable.map(|source| NamedValue { name: String::new(), source: source.clone() });
+        Ok(Self { env: options.env.iter().cloned().chain(credentials).collect(), ..server })
+    }
+
+    /// The program decides the toolchain, and else the project in the folder does.
+    fn named(url: Option<String>, command: Vec<String>, folder: &Folder) -> Result<Self, Error> {
+        let Some(program) = command.first() else { return Ok(Self { url, ..Self::default() }) };
+        let name = Path::new(program).file_stem().unwrap_or_default().to_string_lossy();
+        let mut project = match name.trim_end_matches(|c: char| c.is_ascii_digit()) {
+            "node" | "npm" | "npx" | "pnpm" | "yarn" | "tsx" => node::project(folder)?,
+            "uv" | "uvx" => python::project(folder, true)?,
+            "python" | "poetry" => python::project(folder, false)?,
+            "go" => compiled::go(folder),
+            "cargo" => compiled::rust()?,
+            _ => projects(folder)?.into_iter().next().unwrap_or_default(),
+        };
+        project.toolchain.is_in_image &= url.is_none() && name == "node";
+        let command = command.iter().map(|word| portable(word)).collect();
+        Ok(Self { url, command, env: Vec::new(), ..project })
+    }
+
+    /// A config is committed, so it holds nothing that an output would mask.
+    pub fn refuse_credentials(&self, redactor: &Redactor) -> Result<(), Error> {
+        let literals = self.env.iter().filter_map(|variable| match &variable.source {
+            Source::Literal(value) => Some(value),
+            Source::Variable(_) => None,
+        });
+        let mut written = self.url.iter().chain(&self.command).chain(literals);
+        if written.any(|text| redactor.text(text).unescaped() != text) {
+            return Err(Error::usage(
+                "the server's URL, command or variables hold a credential, so nothing was written",
+                "Put a token in MCPSCORE_TOKEN, or pass a variable on by name with --env NAME.",
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// Compiled languages come first: beside them, a `package.json` is often only a wrapper.
+fn projects(folder: &Folder) -> Result<Vec<Server>, Error> {
+    let has = super::folder::has;
+    let found = [
+        has("Cargo.toml").then(compiled::rust),
+        has("go.mod").then(|| Ok(compiled::go(folder))),
+        node::is_here().then(|| node::project(folder)),
+        python::is_here().then(|| python::project(folder, false)),
+    ];
+    let mut projects = found.into_iter().flatten().collect::<Result<Vec<_>, _>>()?;
+    projects.sort_by_key(|project| !project.names_an_sdk);
+    Ok(projects)
+}
+
+fn script_command(script: &str, folder: &Folder) -> Result<Vec<String>, Error> {
+    let mut command = match Path::new(script).extension().and_then(|end| end.to_str()) {
+        Some("py") => python::interpreter(folder)?,
+        Some("js" | "mjs" | "cjs") => vec!["node".to_owned()],
+        _ => return Err(Error::usage("the target is not a URL, a .py or a .js file", NAME_IT)),
+    };
+    command.push(script.to_owned());
+    Ok(command)
+}
+
+/// An absolute path into this folder exists on no other machine.
+fn portable(word: &str) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    match Path::new(word).strip_prefix(&here) {
+        Ok(inside) if here.is_absolute() => {
+            format!("./{}", inside.to_string_lossy().replace('\\', "/"))
+        }
+        _ => word.to_owned(),
+    }
+}

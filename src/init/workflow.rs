@@ -1,0 +1,117 @@
+//! The text of a new workflow: its triggers, then a job for each kind of check.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::config::quoted;
+use super::folder::Folder;
+use super::server::Server;
+use crate::config::options::Source;
+use crate::error::Error;
+
+const AUDIT_JOB: &str = "  audit:
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read # the checkout, and the baseline at the base commit
+      pull-requests: write # the comment
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+";
+
+/// Each server's folder has a workflow of its own.
+pub(super) fn path(folder: &Folder) -> PathBuf {
+    folder.root().join(format!(".github/workflows/{}.yml", name(folder)))
+}
+
+pub(super) fn text(server: &Server, folder: &Folder, config: &Path) -> Result<String, Error> {
+    if folder.in_repository("").contains("${{") {
+        let cause = "a workflow would read this folder's name as an expression";
+        return Err(Error::usage(cause, "Rename the folder."));
+    }
+    let (name, branch) = (name(folder), scalar(&default_branch(folder)));
+    Ok(format!(
+        "name: {name}\n\non:\n  pull_request:\n  push:\n    branches: [{branch}]\n\n\
+         permissions: {{}}\n\njobs:\n{AUDIT_JOB}{}{}",
+        toolchain_steps(server, folder),
+        audit_step(server, folder, config),
+    ))
+}
+
+fn name(folder: &Folder) -> String {
+    let words = ["mcpscore"].into_iter().chain(folder.steps.iter().map(String::as_str));
+    words.collect::<Vec<_>>().join("-").replace(|c: char| !c.is_alphanumeric(), "-")
+}
+
+fn default_branch(folder: &Folder) -> String {
+    let git = folder.root().join(".git");
+    let named = |file: &str, prefix: &str| {
+        Some(std::fs::read_to_string(git.join(file)).ok()?.trim().strip_prefix(prefix)?.to_owned())
+    };
+    let is_master = named("HEAD", "ref: refs/heads/").is_some_and(|branch| branch == "master")
+        || (git.join("refs/heads/master").exists() && !git.join("refs/heads/main").exists());
+    named("refs/remotes/origin/HEAD", "ref: refs/remotes/origin/")
+        .unwrap_or_else(|| if is_master { "master" } else { "main" }.to_owned())
+}
+
+fn toolchain_steps(server: &Server, folder: &Folder) -> String {
+    let toolchain = &server.toolchain;
+    let mut steps = String::new();
+    if let Some((action, inputs)) = &toolchain.setup {
+        steps += &format!("      - uses: {action}\n");
+        steps += &mapping("with", inputs.iter().map(|(name, value)| (*name, scalar(value))));
+    }
+    for command in toolchain.bootstrap.iter().chain(&toolchain.prepare) {
+        steps += &format!("      - run: {command}\n");
+        if !folder.steps.is_empty() {
+            steps += &format!("        working-directory: {}\n", scalar(&folder.steps.join("/")));
+        }
+    }
+    steps
+}
+
+fn audit_step(server: &Server, folder: &Folder, config: &Path) -> String {
+    let url = server.url.as_deref().and_then(|url| url::Url::parse(url).ok());
+    let is_local = url.as_ref().is_some_and(crate::address::is_loopback);
+    let is_remote = server.command.is_empty() && !is_local;
+    let entry = if is_remote || server.toolchain.is_in_image { "action" } else { "action/host" };
+    let reminder = if is_local && server.command.is_empty() {
+        "      # Start the server in a step here, or give `start` under [server] in the config.\n"
+    } else {
+        ""
+    };
+    let mut inputs = vec![("config", scalar(&folder.in_repository(&config.to_string_lossy())))];
+    if !folder.steps.is_empty() {
+        inputs.push(("source", scalar(&folder.steps.join("/"))));
+    }
+    let passed_on = server.env.iter().filter_map(|variable| match &variable.source {
+        Source::Variable(name) => Some(name.as_str()),
+        Source::Literal(_) => None,
+    });
+    let is_secret_name = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let secrets: BTreeSet<&str> =
+        passed_on.filter(is_secret_name).chain(is_remote.then_some("MCPSCORE_TOKEN")).collect();
+    // GitHub allows no secret whose name starts with GITHUB_.
+    let secret = |name: &str| format!("${{{{ secrets.{} }}}}", name.replacen("GITHUB_", "GH_", 1));
+    format!(
+        "{reminder}      - uses: mcpscore/{entry}@v1\n{}{}",
+        mapping("with", inputs),
+        mapping("env", secrets.into_iter().map(|name| (name, secret(name))))
+    )
+}
+
+/// A key of a step. Nothing if it has no entries.
+fn mapping<'a>(key: &str, entries: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    let lines: String =
+        entries.into_iter().map(|(name, value)| format!("          {name}: {value}\n")).collect();
+    if lines.is_empty() { lines } else { format!("        {key}:\n{lines}") }
+}
+
+/// Quoted unless YAML is sure to read it as this string.
+fn scalar(text: &str) -> String {
+    let is_plain = text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "./_-".contains(c))
+        && !["true", "false", "null"].contains(&text.to_ascii_lowercase().as_str());
+    if is_plain { text.to_owned() } else { quoted(text) }
+}

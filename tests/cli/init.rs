@@ -1,0 +1,85 @@
+//! `mcpscore init`.
+
+use crate::support::{Mcp, Outcome, Project, shell_server};
+
+const WORKFLOW: &str = ".github/workflows/mcpscore.yml";
+
+/// With no toolchain to be found, so that no server starts.
+fn init_in(project: &Project, folder: &str) -> Outcome {
+    let mut command = project.command(&["init"]);
+    command.current_dir(project.path(folder)).env("PATH", project.path("none"));
+    command.output().unwrap().into()
+}
+
+#[test]
+fn a_second_run_adds_the_baseline_and_then_the_gate_holds() {
+    let project = Project::new();
+    let first = project.run(&["init", "--stdio", "sh", "server.sh"]).exits(0);
+    assert!(first.stdout.contains("`mcpscore init` again"), "{first:?}");
+    assert!(!project.path("mcpscore-baseline.json").exists());
+    project.write("server.sh", shell_server(&Mcp::sound(), "", ""));
+    project.write(WORKFLOW, "mine");
+    project.run(&["init"]).exits(0);
+    assert_eq!(project.read(WORKFLOW), "mine");
+    project.run(&[]).exits(0);
+    project.write("server.sh", shell_server(&Mcp::with_tools([]), "", ""));
+    project.run(&[]).exits(3);
+}
+
+#[test]
+fn each_kind_of_project_gets_its_command_and_toolchain() {
+    let built = r#"{"bin": {"a": "a.js", "a-mcp": "dist/m.js"}, "scripts": {"build": "tsc"}}"#;
+    let script = "[project]\nname = 'a'\nscripts.a = 'a.cli:main'\n[build-system]\n";
+    let cases: [(&[(&str, &str)], &str, &str); 7] = [
+        (&[("package.json", built)], r#"["node", "dist/m.js"]"#, "mcpscore/action@v1"),
+        (&[("package.json", built), ("pnpm-lock.yaml", "")], "dist/m.js", "pnpm run build"),
+        (&[("pyproject.toml", script), ("uv.lock", "")], r#""--quiet", "a"]"#, "uv sync --locked"),
+        (&[("pyproject.toml", script)], "from a.cli import main; main()", "pip install ."),
+        (&[("server.py", ""), ("requirements.txt", "")], "server.py", "-r requirements.txt"),
+        (&[("go.mod", ""), ("cmd/a/a.go", "package main")], "./cmd/a", "action/host@v1"),
+        (&[("Cargo.toml", "package.name = 'a'"), ("src/main.rs", "")], "cargo", "cargo build"),
+    ];
+    for (files, command, step) in cases {
+        let project = Project::new();
+        files.iter().for_each(|(path, content)| project.write(path, content));
+        init_in(&project, "").exits(0);
+        assert!(project.read("mcpscore.toml").contains(command), "{command}");
+        assert!(project.read(WORKFLOW).contains(step), "{step}");
+    }
+}
+
+#[test]
+fn a_subfolder_has_its_workflow_at_the_root_and_a_private_package_no_mention() {
+    let manifest = r#"{"name": "inside", "private": true, "bin": "a.js"}"#;
+    let project = Project::new().with_file("apps/a/package.json", manifest);
+    project.write("yarn.lock", "");
+    init_in(&project, "apps/a").exits(0);
+    assert!(!project.read("apps/a/mcpscore.toml").contains("inside"));
+    let workflow = project.read(".github/workflows/mcpscore-apps-a.yml");
+    for line in ["config: apps/a/mcpscore.toml", "working-directory: apps/a", "yarn install"] {
+        assert!(workflow.contains(line), "{workflow}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_table_in_pyproject_and_a_broken_link_are_kept() {
+    let table = "[tool.mcpscore]\nserver.command = ['python3', 'a.py']\n";
+    let project = Project::new().with_file("pyproject.toml", table);
+    std::fs::create_dir_all(project.path(".github/workflows")).unwrap();
+    std::os::unix::fs::symlink(project.path("gone"), project.path(WORKFLOW)).unwrap();
+    init_in(&project, "").exits(0);
+    project.run(&["init", "--stdio", "other"]).exits(1).complains("pyproject.toml is kept");
+    assert!(!project.path("mcpscore.toml").exists() && !project.path("gone").exists());
+}
+
+#[test]
+fn nothing_is_written_without_a_server_or_with_a_credential() {
+    let project = Project::new();
+    project.run(&["init"]).exits(1).complains("found no server");
+    project
+        .run(&["init", "--stdio", "sh", "--token=not-for-a-config"])
+        .exits(1)
+        .complains("credential");
+    assert!(!project.path("mcpscore.toml").exists() && !project.path(".github").exists());
+}
