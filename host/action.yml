@@ -33,6 +33,21 @@ inputs:
   catalog:
     description: A file of saved listings to judge, with no server.
     required: false
+  servers:
+    description: A client's list of servers to audit, such as .mcp.json. Its commands are run.
+    required: false
+  only:
+    description: Of many servers, the names of those to audit, parted by commas.
+    required: false
+  jobs:
+    description: How many servers to audit at once. By default 8.
+    required: false
+  shard:
+    description: Audit one share of many servers, as I/N. It posts no comment.
+    required: false
+  merge:
+    description: The reports of all shards, or a folder of them, to join in place of an audit.
+    required: false
   baseline:
     description: An earlier report to compare with. On a pull request it is read at the base commit.
     required: false

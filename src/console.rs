@@ -4,10 +4,10 @@ use std::io::Write;
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
-use indicatif::ProgressBar;
+use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::error::Error;
-use crate::text::Redactor;
+use crate::text::{Redactor, Untrusted};
 
 #[derive(Clone)]
 pub struct Console {
@@ -15,15 +15,34 @@ pub struct Console {
     verbose: bool,
     /// Draws only on a terminal.
     spinner: ProgressBar,
+    /// Of many servers, the one that this console speaks of. It leaves the progress bar alone.
+    server: Option<Untrusted>,
 }
 
 impl Console {
     pub fn new(redactor: Redactor, verbose: bool) -> Self {
-        Self { redactor, verbose, spinner: ProgressBar::new_spinner() }
+        Self { redactor, verbose, spinner: ProgressBar::new_spinner(), server: None }
     }
 
     pub fn with_verbosity(&self, verbose: bool) -> Self {
         Self { verbose, ..self.clone() }
+    }
+
+    pub fn of_server(&self, name: &Untrusted) -> Self {
+        Self { server: Some(name.clone()), ..self.clone() }
+    }
+
+    /// Turns the spinner into a bar of so many servers.
+    pub fn count_to(&self, total: usize) {
+        let style = ProgressStyle::with_template("{spinner} {bar:30} {pos}/{len} {wide_msg}");
+        self.spinner.set_style(style.expect("a valid template"));
+        self.spinner.set_length(total as u64);
+        self.progress("servers");
+    }
+
+    pub fn count_one(&self, name: &Untrusted) {
+        self.spinner.inc(1);
+        self.progress(name.unescaped());
     }
 
     pub fn redactor(&self) -> &Redactor {
@@ -32,14 +51,16 @@ impl Console {
 
     /// Says what the audit is waiting for, until the next call or [`Self::end_progress`].
     pub fn progress(&self, activity: &str) {
-        if !self.spinner.is_hidden() {
+        if !self.spinner.is_hidden() && self.server.is_none() {
             self.spinner.set_message(self.redactor.text(activity).terminal());
             self.spinner.enable_steady_tick(Duration::from_millis(100));
         }
     }
 
     pub fn end_progress(&self) {
-        self.spinner.finish_and_clear();
+        if self.server.is_none() {
+            self.spinner.finish_and_clear();
+        }
     }
 
     /// Never cut short, since the link has to work.
@@ -88,7 +109,9 @@ impl Console {
     }
 
     fn line(&self, label: &str, style: Style, text: &str) {
-        let text = self.redactor.text(text).shortened(2000).terminal();
+        let server = self.server.iter().map(|name| format!("[{}] ", name.terminal()));
+        let text =
+            server.collect::<String>() + &self.redactor.text(text).shortened(2000).terminal();
         // With stderr gone there is nowhere left to complain.
         let _ = self
             .spinner

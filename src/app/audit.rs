@@ -32,6 +32,9 @@ pub(super) async fn report(settings: &Settings, console: &Console) -> Result<Aud
             let report = Report { package_audit: Some(Box::new(package)), ..server };
             Ok((report, Recording { package: of_package.package, ..of_server }))
         }
+        Subject::Fleet(_) | Subject::Shards(_) => {
+            Err(Error::usage("a list of servers cannot hold another", ""))
+        }
         Subject::Recording { path, expects_package } => {
             Ok((offline::replay(path, *expects_package, settings, console)?, Recording::default()))
         }

@@ -1,6 +1,7 @@
 //! The pipeline: collect, judge, compare with the baseline, gate, render and publish.
 
 mod audit;
+mod fleet;
 mod offline;
 mod outcome;
 mod places;
@@ -18,43 +19,85 @@ use std::path::Path;
 
 use crate::baseline::{self, Baseline, Thresholds, Waiver};
 use crate::config::Settings;
+use crate::config::settings::Subject;
 use crate::console::Console;
 use crate::error::Error;
 use crate::files;
+use crate::report::{Document, Report};
 use crate::text::Redactor;
 
 /// Audits and gates. It writes nothing: that is for [`Outcome::publish`].
 pub async fn run(settings: &Settings, baseline: &Baseline, console: &Console) -> Outcome {
+    let is_many = matches!(settings.subject, Subject::Fleet(_) | Subject::Shards(_));
+    if let Err(error) = check_shape(baseline, is_many) {
+        return Outcome::of(Err(error));
+    }
+    let search = Search::of_audit(settings);
+    let mut outcome = match &settings.subject {
+        Subject::Fleet(plan) => {
+            let fleet = fleet::audit(plan, settings, baseline, console).await;
+            Outcome::of_document(Ok(Document::Many(Box::new(fleet)))).rooted(&search)
+        }
+        Subject::Shards(paths) => {
+            let fleet = fleet::merge::shards(paths, baseline, &settings.thresholds);
+            Outcome::of_document(fleet.map(Box::new).map(Document::Many)).located(&search, console)
+        }
+        _ => run_one(settings, baseline, console).await.located(&search, console),
+    };
+    outcome.markdown.refresh_command = settings.refresh_command.clone();
+    outcome
+}
+
+async fn run_one(settings: &Settings, baseline: &Baseline, console: &Console) -> Outcome {
     let (mut report, recording) = match audit::report(settings, console).await {
         Ok((report, seen)) => (Ok(report), offline::record(&seen, settings, console)),
         Err(error) => (Err(error), None),
     };
     console.end_progress();
     if let Ok(report) = &mut report {
-        report.audited_in = files::repository_root();
-        baseline::waive(report, &settings.waivers, today(), console.redactor());
+        prepare(report, &settings.waivers, console.redactor());
         baseline::apply(report, baseline, &settings.thresholds);
     }
-    let mut outcome = Outcome::of(report).with_recording(recording);
-    outcome.markdown.refresh_command = settings.refresh_command.clone();
-    outcome.located(&Search::of_audit(settings), console)
+    Outcome::of(report).with_recording(recording)
 }
 
-/// Gates the report at `new` against the one at `old`.
+/// Gates the document at `new` against the one at `old`.
 pub fn diff(
     old: &Path,
     new: &Path,
     thresholds: &Thresholds,
     waivers: &[Waiver],
 ) -> Result<Outcome, Error> {
-    let old = Baseline::Found(Box::new(stored::read(old, "baseline")?));
-    let mut report = stored::read(new, "report")?;
-    // Smoke checks gate the run that made them, not a later comparison.
-    report.smoke = None;
-    baseline::waive(&mut report, waivers, today(), &Redactor::default());
+    let old = stored::read(old, "baseline")?.into();
+    let mut new = stored::read(new, "report")?;
+    check_shape(&old, matches!(new, Document::Many(_)))?;
+    for report in new.reports_mut() {
+        // Smoke checks gate the run that made them, not a later comparison.
+        report.smoke = None;
+        prepare(report, waivers, &Redactor::default());
+    }
+    match &mut new {
+        Document::One(report) => baseline::apply(report, &old, thresholds),
+        Document::Many(fleet) => baseline::apply_to_fleet(fleet, &old, thresholds),
+    }
+    Ok(Outcome::of_document(Ok(new)))
+}
+
+/// Readies a report for the gate.
+fn prepare(report: &mut Report, waivers: &[Waiver], redactor: &Redactor) {
     report.audited_in = files::repository_root();
-    baseline::apply(&mut report, &old, thresholds);
-    Ok(Outcome::of(Ok(report)))
+    baseline::waive(report, waivers, today(), redactor);
+}
+
+fn check_shape(baseline: &Baseline, is_many: bool) -> Result<(), Error> {
+    let cause = match (baseline, is_many) {
+        (Baseline::Found(_), true) => "the baseline is of one server, and this is a list of them",
+        (Baseline::OfMany(_), false) => "the baseline is of a list of servers, and this is one",
+        _ => return Ok(()),
+    };
+    let next_step =
+        "Name another baseline, or delete this one and write it again. --only picks from a list.";
+    Err(Error::usage(cause, next_step))
 }
 
 fn today() -> jiff::civil::Date {

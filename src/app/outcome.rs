@@ -10,13 +10,15 @@ use crate::console::Console;
 use crate::error::{Error, Exit};
 use crate::files::{self, Destination};
 use crate::render::{self, MarkdownOptions, SarifOptions};
-use crate::report::{Gate, Report};
+use crate::report::{Document, Fleet, Gate, Report};
 use crate::text::Redactor;
+
+const MOST_SARIF_RUNS: usize = 20;
 
 /// A caller may adjust the options before it renders or publishes.
 pub struct Outcome {
     /// The report with its diff and gate, or why there is none.
-    result: Result<Report, Error>,
+    result: Result<Document, Error>,
     /// The text for `--record`.
     pub recording: Option<String>,
     pub markdown: MarkdownOptions,
@@ -27,6 +29,10 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn of(result: Result<Report, Error>) -> Self {
+        Self::of_document(result.map(Box::new).map(Document::One))
+    }
+
+    pub(super) fn of_document(result: Result<Document, Error>) -> Self {
         Self {
             result,
             recording: None,
@@ -38,16 +44,38 @@ impl Outcome {
 
     /// With the lines that its findings and changes are about.
     pub fn located(mut self, search: &Search, console: &Console) -> Self {
-        if let Ok(report) = &mut self.result {
-            places::fill(report, search, console.redactor());
+        match &mut self.result {
+            Ok(Document::One(report)) => places::fill(report, search, console.redactor()),
+            Ok(Document::Many(fleet)) => {
+                // Its stored locations start at the repository's root, and are kept.
+                let whole = search.of_repository();
+                fleet
+                    .reports
+                    .iter_mut()
+                    .for_each(|it| places::fill(it, &whole, console.redactor()));
+            }
+            Err(_) => {}
         }
+        self.rooted(search)
+    }
+
+    pub(super) fn rooted(mut self, search: &Search) -> Self {
         self.sarif.fallback_path = search.fallback_path();
-        Self { source_root: search.root.clone(), ..self }
+        let root = if self.fleet().is_some() { search.repository() } else { search.root.clone() };
+        Self { source_root: root, ..self }
+    }
+
+    /// The document, if it is of many servers.
+    pub fn fleet(&self) -> Option<&Fleet> {
+        match &self.result {
+            Ok(Document::Many(fleet)) => Some(fleet),
+            _ => None,
+        }
     }
 
     /// One for each server that was audited. Of many servers, some can be missing.
     pub fn reports(&self) -> impl Iterator<Item = &Report> {
-        self.result.iter()
+        self.result.iter().flat_map(Document::reports)
     }
 
     /// Why there is no document.
@@ -57,7 +85,7 @@ impl Outcome {
 
     /// The gate of the whole run.
     pub fn gate(&self) -> Option<&Gate> {
-        self.result.as_ref().ok()?.gate.as_ref()
+        self.result.as_ref().ok()?.gate()
     }
 
     pub fn passed(&self) -> bool {
@@ -69,9 +97,15 @@ impl Outcome {
     }
 
     pub fn exit(&self) -> Exit {
+        let unaudited = self.fleet().into_iter().flat_map(|fleet| &fleet.unaudited);
+        match unaudited.map(|server| server.exit_code).min() {
+            Some(code) if code == Exit::Usage.code() => return Exit::Usage,
+            Some(_) => return Exit::Unreachable,
+            None => {}
+        }
         match &self.result {
             Ok(_) if self.passed() => Exit::Passed,
-            Ok(Report { gate: Some(gate), .. }) if gate.only_smoke_failed => Exit::CheckFailed,
+            Ok(_) if self.gate().is_some_and(|gate| gate.only_smoke_failed) => Exit::CheckFailed,
             Ok(_) => Exit::GateFailed,
             Err(error) => error.exit,
         }
@@ -79,8 +113,13 @@ impl Outcome {
 
     /// Without a report there are only Markdown and JUnit: empty SARIF would close every alert.
     pub fn render(&self, format: Format, redactor: &Redactor) -> Option<String> {
-        Some(match (&self.result, format) {
-            (_, Format::Badge) => render::badge(&Vec::from_iter(self.reports()), self.passed()),
+        let result = match &self.result {
+            Ok(Document::Many(fleet)) => return self.render_fleet(fleet, format),
+            Ok(Document::One(report)) => Ok(&**report),
+            Err(error) => Err(error),
+        };
+        Some(match (result, format) {
+            (_, Format::Badge) => self.badge(),
             (Ok(report), Format::Json) => render::json(report),
             (Ok(report), Format::Markdown) => render::markdown(report, &self.markdown),
             (Ok(report), Format::Sarif) => render::sarif(report, &self.sarif),
@@ -97,6 +136,26 @@ impl Outcome {
         })
     }
 
+    fn badge(&self) -> String {
+        render::badge(&Vec::from_iter(self.reports()), self.passed())
+    }
+
+    fn render_fleet(&self, fleet: &Fleet, format: Format) -> Option<String> {
+        Some(match format {
+            Format::Badge => self.badge(),
+            Format::Json => render::json(fleet),
+            Format::Markdown => render::markdown_of_fleet(fleet, &self.markdown),
+            Format::Junit => render::junit_of_fleet(fleet),
+            Format::Sarif if !fleet.reports.is_empty() => {
+                render::sarif_of_fleet(&fleet.reports, &self.sarif)
+            }
+            Format::Baseline if fleet.unaudited.is_empty() => {
+                render::json(&baseline::fit_fleet_to_commit(fleet, &files::repository_root()))
+            }
+            Format::Sarif | Format::Baseline | Format::Recording => return None,
+        })
+    }
+
     /// Shows the report or the error, and writes each output, even after one has failed.
     pub fn publish(&self, outputs: &Outputs, console: &Console) -> Exit {
         // Files come first, so that a pager on stdout does not hold them up.
@@ -105,11 +164,11 @@ impl Outcome {
         let written = files.iter().chain(&stdout).map(|output| self.write(output, console));
         let mut errors: Vec<Error> = written.filter_map(Result::err).collect();
         match &self.result {
-            Ok(report) if stdout.is_empty() => {
-                errors.extend(Destination::Stdout.write(&render::terminal(report)).err());
+            Ok(document) if stdout.is_empty() => {
+                errors.extend(Destination::Stdout.write(&terminal(document)).err());
             }
             // With stderr gone there is nowhere left to complain.
-            Ok(report) => drop(anstream::stderr().write_all(render::terminal(report).as_bytes())),
+            Ok(document) => drop(anstream::stderr().write_all(terminal(document).as_bytes())),
             Err(error) => console.error(error),
         }
         errors.iter().for_each(|error| console.error(error));
@@ -117,25 +176,29 @@ impl Outcome {
     }
 
     fn write(&self, output: &Output, console: &Console) -> Result<(), Error> {
-        if output.format == Format::Baseline {
-            self.spare_full_baseline(&output.destination)?;
+        match (&self.result, output.format) {
+            (Ok(Document::Many(fleet)), Format::Baseline) if !fleet.unaudited.is_empty() => {
+                console.warn("no baseline is written, because a server was not audited");
+            }
+            (Ok(document), Format::Baseline) => {
+                stored::spare_fuller(document, &output.destination)?
+            }
+            (Ok(document), Format::Sarif) if document.reports().len() > MOST_SARIF_RUNS => {
+                console.warn(&format!(
+                    "GitHub takes a SARIF file of at most {MOST_SARIF_RUNS} servers; \
+                     the Action's `upload-sarif` sends more in parts"
+                ));
+            }
+            _ => {}
         }
         let content = self.render(output.format, console.redactor());
         content.map_or(Ok(()), |content| output.destination.write(&content))
     }
+}
 
-    /// An expired token must not cost a project its baseline.
-    fn spare_full_baseline(&self, destination: &Destination) -> Result<(), Error> {
-        if self.result.as_ref().is_ok_and(|report| report.partial)
-            && let Some(path) = destination.path().filter(|path| path.is_file())
-            && stored::read(path, "baseline").is_ok_and(|earlier| !earlier.partial)
-        {
-            let cause = format!("{} is kept, because this audit was partial", path.display());
-            return Err(Error::usage(
-                cause,
-                "Give a valid token, or delete the file to replace it.",
-            ));
-        }
-        Ok(())
+fn terminal(document: &Document) -> String {
+    match document {
+        Document::One(report) => render::terminal(report),
+        Document::Many(fleet) => render::terminal_of_fleet(fleet),
     }
 }

@@ -8,36 +8,56 @@ use crate::config::Settings;
 use crate::config::settings::Format;
 use crate::console::Console;
 use crate::error::Error;
-use crate::files;
-use crate::report::Report;
+use crate::files::{self, Destination};
+use crate::report::Document;
 
 /// The baseline that the settings name. It is a first run if this run is to write it.
 pub fn stored_baseline(settings: &Settings, console: &Console) -> Result<Baseline, Error> {
     let Some(path) = &settings.baseline else { return Ok(Baseline::NotAsked) };
     if !matches!(path.try_exists(), Ok(false)) {
-        return Ok(Baseline::Found(Box::new(read(path, "baseline")?)));
+        return Ok(read(path, "baseline")?.into());
     }
     let first_run = settings.outputs.write_to(path, Format::Baseline);
     Ok(Baseline::Missing { path: console.redactor().text(&path.to_string_lossy()), first_run })
 }
 
-pub(super) fn read(path: &Path, role: &str) -> Result<Report, Error> {
-    stored_report(&files::read(path, role)?, path, role)
+pub(super) fn read(path: &Path, role: &str) -> Result<Document, Error> {
+    document(&files::read(path, role)?, path, role)
 }
 
 /// A stored document of one server or many. `path` and `role` name the bytes in an error.
 pub fn stored_outcome(bytes: &[u8], path: &Path, role: &str) -> Result<Outcome, Error> {
-    Ok(Outcome::of(Ok(stored_report(bytes, path, role)?)))
+    Ok(Outcome::of_document(Ok(document(bytes, path, role)?)))
 }
 
 /// The same document, to compare with.
 pub fn baseline_from(bytes: &[u8], path: &Path) -> Result<Baseline, Error> {
-    Ok(Baseline::Found(Box::new(stored_report(bytes, path, "baseline")?)))
+    Ok(document(bytes, path, "baseline")?.into())
 }
 
-fn stored_report(bytes: &[u8], path: &Path, role: &str) -> Result<Report, Error> {
+fn document(bytes: &[u8], path: &Path, role: &str) -> Result<Document, Error> {
     let text = files::decode(bytes, path, role)?;
-    baseline::parse(&text).map_err(|error| {
+    baseline::parse_document(&text).map_err(|error| {
         Error::usage(format!("cannot use the {role} {}: {error}", path.display()), "")
     })
+}
+
+/// Neither an expired token nor `--only` may cost a project its baseline.
+pub(super) fn spare_fuller(new: &Document, destination: &Destination) -> Result<(), Error> {
+    let Some(path) = destination.path().filter(|path| path.is_file()) else { return Ok(()) };
+    let Ok(earlier) = read(path, "baseline") else { return Ok(()) };
+    let kept = |why: &str, next_step: &str| {
+        Err(Error::usage(format!("{} is kept, because {why}", path.display()), next_step))
+    };
+    for old in earlier.reports() {
+        if !old.partial && new.reports().iter().any(|now| now.name == old.name && now.partial) {
+            let next_step = "Give a valid token, or delete the file to replace it.";
+            return kept("this audit was partial", next_step);
+        }
+        if matches!(new, Document::Many(fleet) if fleet.left_out.contains(old.label())) {
+            let next_step = "Audit them all, or delete the file to replace it.";
+            return kept("it has servers that --only leaves out", next_step);
+        }
+    }
+    Ok(())
 }

@@ -45,7 +45,7 @@ impl Drift {
 pub fn apply(report: &mut Report, baseline: &Baseline, thresholds: &Thresholds) {
     report.diff = match baseline {
         Baseline::Found(old) => Some(diff::between(old, report)),
-        Baseline::NotAsked | Baseline::Missing { .. } => None,
+        _ => None,
     };
     let severity_gate = thresholds
         .fail_on
@@ -72,7 +72,7 @@ fn decide(report: &Report, baseline: &Baseline, thresholds: &Thresholds) -> Gate
     } = *thresholds;
     let old = match baseline {
         Baseline::Found(old) => Some(&**old),
-        Baseline::NotAsked | Baseline::Missing { .. } => None,
+        _ => None,
     };
     let mut decision = Decision { report, baseline, old, gate: Gate::default() };
     if let Some(minimum) = min_score {

@@ -4,6 +4,7 @@ mod commit;
 mod diff;
 mod drift;
 mod findings;
+mod fleet;
 mod gate;
 mod parse;
 mod portable;
@@ -14,11 +15,14 @@ mod tests;
 mod waivers;
 
 pub use commit::fit_to_commit;
+pub use fleet::{apply_to_fleet, fit_fleet_to_commit, tighten};
 pub use gate::{Drift, Thresholds, apply};
+#[cfg(test)]
 pub use parse::parse;
+pub use parse::parse_document;
 pub use waivers::{Waiver, waive};
 
-use crate::report::Report;
+use crate::report::{Document, Fleet, Report};
 use crate::text::Untrusted;
 
 #[derive(Clone, Debug, Default)]
@@ -31,4 +35,15 @@ pub enum Baseline {
         first_run: bool,
     },
     Found(Box<Report>),
+    /// Nothing that a single report can be compared with.
+    OfMany(Box<Fleet>),
+}
+
+impl From<Document> for Baseline {
+    fn from(document: Document) -> Self {
+        match document {
+            Document::One(report) => Self::Found(report),
+            Document::Many(fleet) => Self::OfMany(fleet),
+        }
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::report::{Report, RuleId, SCHEMA_VERSION};
+use crate::report::{Document, Fleet, Report, RuleId, SCHEMA_VERSION};
 use crate::text::Redactor;
 
 const LONGEST_CAUSE: usize = 200;
@@ -32,17 +32,32 @@ pub enum ParseError {
     RepeatedRule(RuleId),
     #[error("the report claims {0} of {1} points; {REWRITE}")]
     ImpossibleScore(u32, u32),
+    #[error("its `servers` and its reports do not match; {REWRITE}")]
+    Inconsistent,
 }
 
+#[cfg(test)]
 pub fn parse(text: &str) -> Result<Report, ParseError> {
+    Ok(parse_document(text)?.reports()[0].clone())
+}
+
+pub fn parse_document(text: &str) -> Result<Document, ParseError> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let document = serde_json::from_str(text).map_err(|error| syntax_error(text, &error))?;
     check_kind(&document)?;
     // Read from the text again, since a value has no line numbers.
-    let report: Report =
-        serde_json::from_str(text).map_err(|error| ParseError::Damaged(located(&error)))?;
-    report.parts().try_for_each(check_sense)?;
-    Ok(report)
+    let damaged = |error| ParseError::Damaged(located(&error));
+    let document = if document.get("reports").is_some() {
+        let fleet: Fleet = serde_json::from_str(text).map_err(damaged)?;
+        if !fleet.is_consistent() {
+            return Err(ParseError::Inconsistent);
+        }
+        Document::Many(Box::new(fleet))
+    } else {
+        Document::One(serde_json::from_str(text).map_err(damaged)?)
+    };
+    document.reports().iter().flat_map(Report::parts).try_for_each(check_sense)?;
+    Ok(document)
 }
 
 fn syntax_error(text: &str, error: &serde_json::Error) -> ParseError {

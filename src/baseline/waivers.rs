@@ -68,7 +68,8 @@ fn would_show_fault(report: &Report, waiver: &Waiver) -> bool {
     let is_moot = !report.catalog_only && report.skip_of(&waiver.rule) == Some(Skip::NotApplicable);
     let saw_all = !report.partial && report.unread_lists().next().is_none();
     rules::find(waiver.rule.as_str()).is_none()
-        || (saw_all && (is_moot || (judged.is_some() && names_subjects)))
+        // Of many servers, another may need the waiver.
+        || (report.name.is_none() && saw_all && (is_moot || (judged.is_some() && names_subjects)))
 }
 
 /// What a reader has to know of the waivers, a sentence each.

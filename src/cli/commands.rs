@@ -31,6 +31,7 @@ fn dispatch(arguments: Vec<OsString>, console: &Console) -> Result<Exit, Error> 
             None => audit(cli.options, console).await,
             Some(Command::Diff(arguments)) => diff(*arguments, console),
             Some(Command::Init(arguments)) => crate::init::run(arguments, console).await,
+            Some(Command::Merge(arguments)) => audit((*arguments).into(), console).await,
             Some(Command::Rules(arguments)) => {
                 Destination::Stdout.write(&arguments.answer()?).map(|()| Exit::Passed)
             }

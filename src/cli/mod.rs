@@ -13,7 +13,9 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 pub use commands::run;
 
 use crate::config::Options;
-use crate::config::options::{ConfigChoice, GateOptions, OutputOptions, SourceOptions};
+use crate::config::options::{
+    BaselineOptions, ConfigChoice, FleetOptions, GateOptions, OutputOptions, SourceOptions,
+};
 use crate::console::Console;
 use crate::error::Error;
 
@@ -52,6 +54,8 @@ enum Command {
     Diff(Box<DiffArguments>),
     /// Write a config, a baseline and a workflow for the server in this folder
     Init(crate::init::InitArguments),
+    /// Join the reports of shards into one, with one gate
+    Merge(Box<MergeArguments>),
     /// List the rules, or explain one
     Rules(rules::RulesArguments),
     /// Run as the GitHub Action, with inputs from the environment
@@ -80,6 +84,28 @@ struct DiffArguments {
     gate: GateOptions,
     #[command(flatten, next_help_heading = "Outputs (a FILE of - is stdout)")]
     output: OutputOptions,
+}
+
+#[derive(Args)]
+struct MergeArguments {
+    /// The JSON report of each shard, or a folder that holds them
+    #[arg(value_name = "REPORT", required = true)]
+    reports: Vec<PathBuf>,
+    #[command(flatten)]
+    config: ConfigChoice,
+    #[command(flatten, next_help_heading = "Baseline")]
+    baseline: BaselineOptions,
+    #[command(flatten, next_help_heading = "Gates")]
+    gate: GateOptions,
+    #[command(flatten, next_help_heading = "Outputs (a FILE of - is stdout)")]
+    output: OutputOptions,
+}
+
+impl From<MergeArguments> for Options {
+    fn from(MergeArguments { reports, config, baseline, gate, output }: MergeArguments) -> Self {
+        let fleet = FleetOptions { merge: reports, ..FleetOptions::default() };
+        Self { fleet, config, baseline, gate, output, ..Self::default() }
+    }
 }
 
 enum Request {

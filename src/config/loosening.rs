@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path};
 
-use super::options::{GateOptions, SmokeOptions};
+use super::options::{FleetOptions, GateOptions, SmokeOptions};
 use super::{ConfigFile, Options};
 use crate::baseline::{Drift, Waiver};
 use crate::rules::{self, Override, RuleSet, Severity};
@@ -14,6 +14,7 @@ pub fn loosenings(old: &ConfigFile, new: Option<&ConfigFile>) -> Vec<String> {
     [
         of_gates(&old.options.gate, &new.options.gate),
         of_scope(&old.options, &new.options),
+        of_fleet(&old.options.fleet, &new.options.fleet),
         of_rules(old, new),
         of_smoke(&old.options.smoke, &new.options.smoke),
         new.waivers.iter().filter_map(|waiver| of_waiver(&old.waivers, waiver)).collect(),
@@ -73,12 +74,31 @@ fn of_scope(old: &Options, new: &Options) -> Vec<String> {
     if old.package.coordinate.is_some() && new.package.coordinate.is_none() {
         found.push("`package` is removed".to_owned());
     }
-    let is_live =
-        |options: &Options| options.server.target.is_some() || options.server.stdio.is_some();
+    let is_live = |options: &Options| options.server.is_live() || options.fleet.names_servers();
     if is_live(old) && !is_live(new) {
         found.push("it names no running server any more".to_owned());
     }
     found
+}
+
+fn of_fleet(old: &FleetOptions, new: &FleetOptions) -> Vec<String> {
+    let is_picked = |fleet: &FleetOptions, name| fleet.only.is_empty() || fleet.only.contains(name);
+    let of_members = old.members.iter().filter_map(|then| {
+        let Some(now) = new.members.iter().find(|now| now.name == then.name) else {
+            return Some(format!("the server `{}` is removed", then.name));
+        };
+        let (was, is) = (&then.table, &now.table);
+        let is_less = (was.package.is_some() && is.package.is_none())
+            || (was.server.is_live() && !is.server.is_live());
+        is_less.then(|| format!("less of the server `{}` is audited", then.name))
+    });
+    let is_narrower = (old.only.is_empty() && !new.only.is_empty())
+        || old.only.iter().any(|name| !is_picked(new, name));
+    let others = [
+        (is_narrower, "`only` leaves out more servers"),
+        (old.file.is_some() && old.file != new.file, "the `file` of servers is replaced"),
+    ];
+    of_members.chain(others.iter().filter(|(is, _)| *is).map(|(_, it)| (*it).to_owned())).collect()
 }
 
 fn steps(path: &Path) -> impl Iterator<Item = Component<'_>> {
@@ -155,6 +175,7 @@ mod tests {
             ("rules.RULE = 'critical'", "", "from critical to high"),
             ("baseline.path = 'a.json'", "", "`path` is removed"),
             ("smoke.enabled = true", "", "smoke checks are turned off"),
+            ("", "fleet.only = ['a']", "leaves out more"),
             ("", "smoke.exclude = ['a']", "leave out `a`"),
             ("server.command = 'a'", "server.catalog = 'a.json'", "no running server"),
             ("", &waiver(""), "a new waiver"),

@@ -1,5 +1,6 @@
 //! Flags, Action inputs and the config file are layers of [`Options`], which become [`Settings`].
 
+mod clients;
 mod discover;
 mod file;
 mod loosening;

@@ -84,6 +84,21 @@ fn server_keys() -> Vec<Key> {
     ]
 }
 
+fn member() -> Value {
+    let name = ("name", text(), "What reports and baselines call the server");
+    let mut member = table(server_keys().into_iter().chain([name]));
+    member["required"] = json!(["name"]);
+    member
+}
+
+fn fleet() -> Value {
+    table([
+        ("file", text(), "A client's list of servers, such as .mcp.json"),
+        ("only", list_of(text()), "The names of the servers to audit"),
+        ("jobs", json!({"type": "integer", "minimum": 1}), "How many to audit at once"),
+    ])
+}
+
 fn oauth() -> Value {
     table([
         ("grant", choice(&["authorization_code", "client_credentials"]), "How to sign in"),
@@ -163,6 +178,8 @@ fn schema() -> Value {
     let mut schema = table([
         ("ruleset", choice(&RuleSet::ALL.map(RuleSet::as_str)), "The rules to run"),
         ("server", table(server_keys()), "What to audit"),
+        ("servers", list_of(member()), "Many servers to audit"),
+        ("fleet", fleet(), "How many servers are audited"),
         ("smoke", smoke(), "Smoke checks"),
         ("registries", registries(), "Where package metadata is read"),
         ("baseline", baseline(), "What to compare with"),

@@ -56,6 +56,8 @@ impl Action {
         options.server.user = job.workspace.owner;
         let (config_choice, config) = (options.config.clone(), options.config.load()?);
         let settings = Settings::new(options, config.as_ref(), &Variables::of_process(), console)?;
+        // The job that merges the shards speaks for them all.
+        let comment = comment && !settings.subject.is_shard();
         Ok(Self { job, settings, config_choice, config })
     }
 
@@ -64,7 +66,7 @@ impl Action {
         let base_config = BaseConfig::read(job, &self.config_choice).await;
         let notices = base_config.notices(self.config.as_ref(), console.redactor());
         let baseline = async {
-            settings.subject.server().map_or(Ok(()), credentials::keep_from)?;
+            settings.subject.servers().into_iter().try_for_each(credentials::keep_from)?;
             base::baseline(job, settings, self.config.as_ref(), base_config, console).await
         };
         let mut outcome = match baseline.await {
@@ -109,7 +111,11 @@ impl Action {
         let path_of = |format| {
             let outputs = outputs.iter().filter(|output| output.format == format);
             let path = outputs.filter_map(|output| output.destination.path()).next()?;
-            (outcome.error().is_none() && exit == outcome.exit()).then(|| workspace.relative(path))
+            let has_content = match format {
+                Format::Sarif => outcome.reports().next().is_some(),
+                _ => outcome.error().is_none(),
+            };
+            (has_content && exit == outcome.exit()).then(|| workspace.relative(path))
         };
         (exit, Written { report: path_of(Format::Json), sarif: path_of(Format::Sarif) })
     }
@@ -121,6 +127,7 @@ fn lasting_name(subject: &Subject) -> String {
         Subject::Package(package) => {
             format!("{}:{}", package.coordinate.registry.as_str(), package.coordinate.name)
         }
+        Subject::Fleet(_) | Subject::Shards(_) => "servers".to_owned(),
         Subject::Recording { path, .. } => path.display().to_string(),
         Subject::Server(server) | Subject::Both(server, _) => match &server.endpoint {
             Endpoint::Http { url, .. } => url.origin().ascii_serialization() + url.path(),
@@ -143,7 +150,7 @@ fn conclude(exit: Exit, outcome: &mut Outcome, written: Written, runner: &Runner
     }
     annotate(outcome, runner);
     outcome.reports().for_each(|report| annotations::mark_lines(report, runner));
-    match runner.set_outputs(&outputs::of(exit, outcome.reports().next(), written)) {
+    match runner.set_outputs(&outputs::of(exit, &outcome, written)) {
         Ok(()) => exit,
         Err(cause) => {
             runner.error(&cause);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::variable;
 use crate::config::Options;
-use crate::config::options::{Command, SignInOptions, Source};
+use crate::config::options::{Command, FleetOptions, SignInOptions, Source};
 use crate::config::values::{self, Parsed};
 use crate::console::Console;
 use crate::error::Error;
@@ -41,6 +41,11 @@ fn options() -> Result<Options, Error> {
     options.package.coordinate =
         parsed("package", |text| text.parse().map_err(|error| format!("{error}")))?;
     options.server.sign_in = sign_in()?;
+    options.fleet.file = path("servers");
+    options.fleet.only = parsed("only", FleetOptions::names)?.unwrap_or_default();
+    options.fleet.jobs = parsed("jobs", FleetOptions::jobs)?;
+    options.fleet.shard = parsed("shard", FleetOptions::shard)?;
+    options.fleet.merge = parsed("merge", FleetOptions::paths)?.unwrap_or_default();
     options.config.path = path("config");
     options.baseline.path = path("baseline");
     options.gate.min_score = parsed("min-score", values::percentage)?;

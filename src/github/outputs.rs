@@ -1,5 +1,6 @@
 //! The step's outputs. Each is always set, and is empty where it does not apply.
 
+use crate::app::Outcome;
 use crate::error::Exit;
 use crate::report::{ChangeClass, Diff, Report};
 
@@ -10,12 +11,16 @@ pub struct Written {
     pub sarif: Option<String>,
 }
 
-pub fn of(exit: Exit, report: Option<&Report>, written: Written) -> Vec<(&'static str, String)> {
+/// Of many servers, the scores are the lowest server's, the delta is the worst, and counts are sums.
+pub fn of(exit: Exit, outcome: &Outcome, written: Written) -> Vec<(&'static str, String)> {
+    let percentage = |report: &Report| report.main_score().exact_percentage();
+    let report = outcome.reports().min_by(|a, b| percentage(a).total_cmp(&percentage(b)));
     let main = report.map(Report::main_score);
     let readiness = report.map(Report::readiness_score);
     let package = report.and_then(Report::package_part).map(Report::main_score);
-    let diff = report.and_then(|report| report.diff.as_ref());
-    let delta = diff.and_then(|diff| diff.score_delta);
+    let diffs = || outcome.reports().filter_map(|report| report.diff.as_ref());
+    let sum = |count: fn(&Diff) -> usize| diffs().map(count).reduce(|a, b| a + b);
+    let delta = diffs().filter_map(|diff| diff.score_delta).reduce(f64::min);
     let spec = report.map(|report| &report.spec);
     let version = spec.and_then(|spec| spec.negotiated_version.as_ref());
     vec![
@@ -25,8 +30,8 @@ pub fn of(exit: Exit, report: Option<&Report>, written: Written) -> Vec<(&'stati
         ("max-score", shown(main.map(|score| score.possible))),
         ("percentage", shown(main.map(|score| score.percentage()))),
         ("score-delta", shown(delta)),
-        ("new-findings", shown(diff.map(new_findings))),
-        ("breaking-changes", shown(diff.map(breaking_changes))),
+        ("new-findings", shown(sum(Diff::unwaived_new_findings))),
+        ("breaking-changes", shown(sum(|diff| diff.changes_of(ChangeClass::Breaking)))),
         ("readiness-score", shown(readiness.map(|score| score.earned))),
         ("readiness-max", shown(readiness.map(|score| score.possible))),
         ("readiness-percentage", shown(readiness.map(|score| score.percentage()))),
@@ -36,14 +41,6 @@ pub fn of(exit: Exit, report: Option<&Report>, written: Written) -> Vec<(&'stati
         ("report-path", shown(written.report)),
         ("sarif-path", shown(written.sarif)),
     ]
-}
-
-fn new_findings(diff: &Diff) -> usize {
-    diff.new_findings.iter().filter(|finding| finding.waived.is_none()).count()
-}
-
-fn breaking_changes(diff: &Diff) -> usize {
-    diff.surface_changes.iter().filter(|change| change.class == ChangeClass::Breaking).count()
 }
 
 fn shown(value: Option<impl ToString>) -> String {

@@ -1,6 +1,7 @@
 //! JUnit XML: a case for each rule, smoke check and surface change, and one for the gate.
 
 use std::collections::HashSet;
+use std::fmt::Display;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
@@ -8,34 +9,51 @@ use super::outline::Verdict;
 use super::snippet::Snippets;
 use super::statement::{self, sentence};
 use crate::report::{
-    ChangeClass, CheckVerdict, Finding, Location, Report, RuleResult, Smoke, SubjectKind,
-    SurfaceChange,
+    ChangeClass, CheckVerdict, Finding, Fleet, Gate, Location, Report, RuleResult, Smoke,
+    SubjectKind, SurfaceChange,
 };
 use crate::text::Untrusted;
 
 const MOST_FINDINGS: usize = 100;
 
 pub fn junit(report: &Report) -> String {
+    document(suites(report))
+}
+
+/// Each server's suites under its name, and then the one gate.
+pub fn junit_of_fleet(fleet: &Fleet) -> String {
+    let named = |name: &Untrusted, (suite, cases)| (format!("{}.{suite}", name.terminal()), cases);
+    let audited =
+        fleet.reports.iter().flat_map(|it| suites(it).map(|suite| named(it.label(), suite)));
+    let dead = fleet.unaudited.iter().map(|it| named(&it.name, ("gate", vec![not_run(&it.error)])));
+    document(audited.chain(dead).chain([("gate".to_owned(), vec![gate(fleet.gate.as_ref())])]))
+}
+
+fn suites(report: &Report) -> [(&'static str, Vec<TestCase>); 5] {
     let changes = report.diff.iter().flat_map(|diff| &diff.surface_changes);
     let rules = |part: Option<&Report>| part.map(|part| rules(part, report)).unwrap_or_default();
-    document([
+    [
         ("server", rules(report.server_part())),
         ("package", rules(report.package_part())),
         ("smoke", report.smoke.as_ref().map(smoke_checks).unwrap_or_default()),
         ("surface", changes.map(|change| surface_change(change, report)).collect()),
-        ("gate", vec![gate(report)]),
-    ])
+        ("gate", vec![gate(report.gate.as_ref())]),
+    ]
 }
 
 /// An audit that could not run is an error, so that no reader takes it for a pass.
 pub fn junit_failure(cause: &Untrusted) -> String {
+    document([("gate", vec![not_run(cause)])])
+}
+
+fn not_run(cause: &Untrusted) -> TestCase {
     let lines: Vec<_> = cause.lines().map(|line| sentence(&line)).collect();
     let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
     status.set_message("The audit could not run").set_description(lines.join("\n"));
-    document([("gate", vec![TestCase::new("audit", status)])])
+    TestCase::new("audit", status)
 }
 
-fn document<const N: usize>(suites: [(&str, Vec<TestCase>); N]) -> String {
+fn document(suites: impl IntoIterator<Item = (impl Display, Vec<TestCase>)>) -> String {
     let mut document = quick_junit::Report::new("mcpscore");
     for (name, cases) in suites.into_iter().filter(|(_, cases)| !cases.is_empty()) {
         let name = format!("mcpscore.{name}");
@@ -127,9 +145,9 @@ fn surface_change(change: &SurfaceChange, report: &Report) -> TestCase {
     placed(TestCase::new(name.trim_end(), status), change.location.as_ref(), report)
 }
 
-fn gate(report: &Report) -> TestCase {
-    let reasons: Vec<_> = report.gate.iter().flat_map(|gate| &gate.reasons).map(sentence).collect();
-    let verdict = Verdict::of(report);
+fn gate(gate: Option<&Gate>) -> TestCase {
+    let reasons: Vec<_> = gate.iter().flat_map(|gate| &gate.reasons).map(sentence).collect();
+    let verdict = Verdict::of_gate(gate);
     let mut status = match verdict {
         Verdict::Passed => TestCaseStatus::success(),
         Verdict::Failed => failed("gate", verdict.title()),

@@ -2,6 +2,7 @@
 
 mod badge;
 pub mod inert;
+mod fleet;
 mod json;
 mod junit;
 mod markdown;
@@ -20,7 +21,7 @@ mod word_diff;
 
 pub use badge::badge;
 pub use json::json;
-pub use junit::{junit, junit_failure};
-pub use markdown::{MarkdownOptions, markdown, markdown_failure};
-pub use sarif::{SarifOptions, sarif};
-pub use terminal::terminal;
+pub use junit::{junit, junit_failure, junit_of_fleet};
+pub use markdown::{MarkdownOptions, markdown, markdown_failure, markdown_of_fleet};
+pub use sarif::{SarifOptions, sarif, sarif_of_fleet};
+pub use terminal::{terminal, terminal_of_fleet};

@@ -19,7 +19,11 @@ pub(super) enum Verdict {
 
 impl Verdict {
     pub fn of(report: &Report) -> Self {
-        match &report.gate {
+        Self::of_gate(report.gate.as_ref())
+    }
+
+    pub fn of_gate(gate: Option<&Gate>) -> Self {
+        match gate {
             Some(Gate { passed: false, .. }) => Self::Failed,
             Some(gate) if !gate.applied.is_empty() => Self::Passed,
             _ => Self::Ungated,

@@ -9,6 +9,7 @@ mod message;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use serde_sarif::sarif::{
     self as format, PropertyBag, Run, RunAutomationDetails, Sarif, Tool, ToolComponent,
@@ -21,6 +22,7 @@ use crate::report::{Report, Sources};
 const MOST_RESULTS: usize = 5000;
 /// The only fingerprint that code scanning reads.
 const FINGERPRINT: &str = "primaryLocationLineHash";
+const ESCAPED_IN_CATEGORY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 #[derive(Clone, Debug, Default)]
 pub struct SarifOptions {
@@ -32,6 +34,24 @@ pub struct SarifOptions {
 }
 
 pub fn sarif(report: &Report, options: &SarifOptions) -> String {
+    log(vec![run(report, options)])
+}
+
+/// A run and a category for each report. A server without one gets none, so its alerts stay open.
+pub fn sarif_of_fleet(reports: &[Report], options: &SarifOptions) -> String {
+    let of_server = |report: &Report| {
+        let name = utf8_percent_encode(report.label().unescaped(), ESCAPED_IN_CATEGORY);
+        let group = options.category.as_deref().unwrap_or("mcpscore").trim_end_matches('/');
+        run(report, &SarifOptions { category: Some(format!("{group}/{name}")), ..options.clone() })
+    };
+    log(reports.iter().map(of_server).collect())
+}
+
+fn log(runs: Vec<Run>) -> String {
+    super::json(&Sarif::builder().schema(format::SCHEMA_URL).version("2.1.0").runs(runs).build())
+}
+
+fn run(report: &Report, options: &SarifOptions) -> Run {
     let audits = [Some(report), report.package_audit.as_deref()];
     let mut alerts: Vec<Alert> = audits.into_iter().flatten().flat_map(Alert::all_of).collect();
     // Code scanning ignores suppressions, so a waived finding has to be left out.
@@ -61,8 +81,7 @@ pub fn sarif(report: &Report, options: &SarifOptions) -> String {
         .properties(run_properties(report, omitted))
         .build();
     run.automation_details = options.category.as_deref().and_then(automation_details);
-    let log = Sarif::builder().schema(format::SCHEMA_URL).version("2.1.0").runs([run]).build();
-    super::json(&log)
+    run
 }
 
 fn result(

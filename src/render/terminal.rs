@@ -1,10 +1,13 @@
 //! The report for a person: failures first, and the verdict last, where the eye comes to rest.
 
 mod changes;
+mod fleet;
 
 use std::collections::HashSet;
 
 use anstyle::{AnsiColor, Style};
+
+pub use fleet::terminal_of_fleet;
 
 use super::outline::{self, Failure, Instance, ScoreRow, Standing, Verdict};
 use super::smoke;

@@ -20,6 +20,9 @@ pub struct Report {
     /// Absent in a baseline.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub generated_at: Option<Untrusted>,
+    /// Only in a document of many servers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<Untrusted>,
     pub target: Untrusted,
     pub transport: Option<Transport>,
     pub score: u32,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, RuleId, Score, SurfaceChange};
+use super::{ChangeClass, Finding, RuleId, Score, SurfaceChange};
 use crate::rules::Category;
 use crate::text::Untrusted;
 
@@ -39,6 +39,16 @@ pub struct Diff {
     pub surface_gaps: Vec<Untrusted>,
     /// If there are any, the deltas cover only the rules that both sides judged.
     pub mismatches: Vec<Mismatch>,
+}
+
+impl Diff {
+    pub fn unwaived_new_findings(&self) -> usize {
+        self.new_findings.iter().filter(|finding| finding.waived.is_none()).count()
+    }
+
+    pub fn changes_of(&self, class: ChangeClass) -> usize {
+        self.surface_changes.iter().filter(|change| change.class == class).count()
+    }
 }
 
 /// A difference between two audits that is not the server's doing.

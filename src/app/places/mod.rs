@@ -47,6 +47,19 @@ pub fn fill(report: &mut Report, search: &Search, redactor: &Redactor) {
     });
 }
 
+/// Servers can have source folders of their own, and their one document has one root.
+pub fn start_at_repository(report: &mut Report) {
+    let sources = std::mem::take(&mut report.sources);
+    let moved = |at: &Location| Location { path: sources.repository_path(at), ..at.clone() };
+    each_location(report, &mut |_, location| *location = location.as_ref().map(moved));
+    report.sources.server = sources.server.as_ref().map(moved);
+    let excerpts = sources.excerpts.iter().map(|((path, line), text)| {
+        let at = moved(&Location { path: path.clone(), line: *line, end_line: *line });
+        ((at.path, at.line), text.clone())
+    });
+    report.sources.excerpts = excerpts.collect();
+}
+
 /// There is one server and one package, whatever each is called.
 fn key(kind: SubjectKind, name: Option<&Untrusted>) -> FindingSubject {
     let is_whole = matches!(kind, SubjectKind::Server | SubjectKind::Package);

@@ -50,9 +50,18 @@ impl Search {
         Self { root, is_chosen: source.is_some(), entry, config, target: None }
     }
 
+    pub fn of_repository(&self) -> Self {
+        let config = self.config.clone();
+        Self { root: self.repository(), is_chosen: false, entry: None, config, target: None }
+    }
+
+    pub fn repository(&self) -> Option<PathBuf> {
+        self.root.as_deref().map(repository)
+    }
+
     /// The file that says most about the server, from the repository's root.
     pub fn fallback_path(&self) -> Option<String> {
-        let repository = self.root.as_deref().map_or_else(files::repository_root, repository);
+        let repository = self.repository().unwrap_or_else(files::repository_root);
         let folders = self.root.iter().chain([&repository]);
         let landmarks = folders.flat_map(|folder| LANDMARKS.map(|name| folder.join(name)));
         let named = [&self.target, &self.config].into_iter().flatten().cloned();

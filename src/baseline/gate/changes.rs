@@ -105,7 +105,7 @@ impl<'r> Decision<'r> {
                 "There is no baseline at {}, so {blind}. Write one with --write-baseline and commit it.",
                 path.unescaped()
             )),
-            Baseline::NotAsked => {
+            Baseline::NotAsked | Baseline::OfMany(_) => {
                 self.fail(&format!("Without a baseline, {blind}. Name one with --baseline."));
             }
             Baseline::Found(_) => {}

@@ -19,7 +19,7 @@ pub struct LimitOptions {
 }
 
 impl LimitOptions {
-    pub(super) fn over(self, lower: Self) -> Self {
+    pub fn over(self, lower: Self) -> Self {
         Self {
             timeout: self.timeout.or(lower.timeout),
             startup_timeout: self.startup_timeout.or(lower.startup_timeout),

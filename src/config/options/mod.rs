@@ -1,6 +1,7 @@
 //! What one layer asks for, a file per group. Each group is at once flags and a config table.
 
 mod baseline;
+mod fleet;
 mod gate;
 mod limits;
 mod named_value;
@@ -14,6 +15,7 @@ mod source;
 use std::path::PathBuf;
 
 pub use baseline::BaselineOptions;
+pub use fleet::{FleetOptions, ServerTable};
 pub use gate::GateOptions;
 pub use limits::LimitOptions;
 pub use named_value::{NamedValue, Source};
@@ -39,6 +41,8 @@ pub struct Options {
     pub server: ServerOptions,
     #[command(flatten)]
     pub source: SourceOptions,
+    #[command(flatten, next_help_heading = "Many servers")]
+    pub fleet: FleetOptions,
     #[command(flatten, next_help_heading = "Time limits, in seconds")]
     pub limits: LimitOptions,
     #[command(flatten, next_help_heading = "Smoke checks")]
@@ -68,12 +72,22 @@ pub struct ConfigChoice {
 
 impl Options {
     /// These options, with `lower` filling in what they leave open.
-    pub fn over(self, lower: Self) -> Self {
+    pub fn over(self, mut lower: Self) -> Self {
+        let names_many = self.fleet.names_servers() || !self.fleet.merge.is_empty();
+        if names_many {
+            lower.server = ServerOptions { user: lower.server.user, ..ServerOptions::default() };
+            lower.package.coordinate = None;
+        }
+        let names_any = names_many || self.server.names_a_server();
+        let is_other_server = names_many
+            || self.server.replaces(&lower.server)
+            || (names_any && lower.fleet.names_servers());
         let chooses_config = self.config.none || self.config.path.is_some();
         Self {
             ruleset: self.ruleset.or(lower.ruleset),
             config: if chooses_config { self.config } else { lower.config },
-            smoke: self.smoke.over(lower.smoke, self.server.replaces(&lower.server)),
+            smoke: self.smoke.over(lower.smoke, is_other_server),
+            fleet: self.fleet.over(lower.fleet, names_any),
             server: self.server.over(lower.server),
             source: self.source.over(lower.source),
             limits: self.limits.over(lower.limits),
@@ -87,11 +101,8 @@ impl Options {
 
     pub(super) fn read(table: &mut Table) -> Read<Self> {
         let ruleset = table.value("ruleset", values::ruleset)?;
-        let (server, limits, source, coordinate) = table.section("server", |server| {
-            let (options, limits) = (ServerOptions::read(server)?, LimitOptions::read(server)?);
-            let source = SourceOptions::read(server)?;
-            Ok((options, limits, source, server.value("package", package::coordinate)?))
-        })?;
+        let ServerTable { server, limits, source, package: coordinate } =
+            table.section("server", ServerTable::read)?;
         let registries = table.section("registries", PackageOptions::read_registries)?;
         let (output, record) = table.section("output", |output| {
             Ok((OutputOptions::read(output)?, output.read("record", Entry::path)?))
@@ -100,6 +111,7 @@ impl Options {
             ruleset,
             config: ConfigChoice::default(),
             server,
+            fleet: FleetOptions::read(table)?,
             source,
             limits,
             package: PackageOptions { coordinate, ..registries },

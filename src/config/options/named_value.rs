@@ -50,6 +50,10 @@ impl NamedValue {
 }
 
 impl Source {
+    pub fn is_blank(&self) -> bool {
+        matches!(self, Self::Literal(text) if text.is_empty())
+    }
+
     pub(super) fn literal(text: &str) -> Result<Self, Infallible> {
         Ok(Self::Literal(text.into()))
     }

@@ -9,7 +9,7 @@ use crate::config::values;
 
 #[derive(Clone, Default, clap::Args)]
 pub struct ServerOptions {
-    /// The server's URL, or a .py or .js file to run [default: what the config names]
+    /// The server's URL, a .py or .js file to run, or a .json list of servers [default: what the config names]
     #[arg(value_name = "TARGET")]
     pub target: Option<String>,
     /// Run a server and speak to it over stdio. Every later word is part of the command
@@ -42,6 +42,9 @@ pub struct ServerOptions {
     /// The user and group ids that a server process runs as. No flag or key sets them.
     #[arg(skip)]
     pub user: Option<(u32, u32)>,
+    /// It then gets no credential that it does not name.
+    #[arg(skip)]
+    pub is_one_of_many: bool,
     #[command(flatten, next_help_heading = "Sign-in")]
     pub sign_in: SignInOptions,
 }
@@ -70,8 +73,12 @@ impl ServerOptions {
         self.catalog.is_some() || self.replay.is_some()
     }
 
-    fn names_a_server(&self) -> bool {
-        self.target.is_some() || self.stdio.is_some() || self.is_offline()
+    pub fn is_live(&self) -> bool {
+        self.target.is_some() || self.stdio.is_some()
+    }
+
+    pub fn names_a_server(&self) -> bool {
+        self.is_live() || self.is_offline()
     }
 
     /// Whether each names a server, and not the same one.
@@ -91,7 +98,7 @@ impl ServerOptions {
         } else {
             (lower.target, lower.stdio, lower.stdio_folder)
         };
-        let token = self.token.filter(|token| !matches!(token, Source::Literal(t) if t.is_empty()));
+        let token = self.token.filter(|token| !token.is_blank());
         let signs_in = self.sign_in.names_a_grant();
         let is_replaced = |name: &str| {
             self.headers.iter().any(|header| header.name.eq_ignore_ascii_case(name))
@@ -114,6 +121,7 @@ impl ServerOptions {
             token: token.or(lower.token.filter(|_| !signs_in)),
             sign_in: self.sign_in.over(lower_sign_in),
             user: self.user.or(lower.user),
+            is_one_of_many: false,
         }
     }
 
@@ -148,6 +156,7 @@ impl ServerOptions {
             token: table.read("token", Source::read)?,
             sign_in: table.section("oauth", SignInOptions::read)?,
             user: None,
+            is_one_of_many: false,
         })
     }
 }

@@ -52,7 +52,7 @@ pub(super) fn hide_header(name: &str, value: &str, redactor: &Redactor) {
     }
 }
 
-pub(super) fn hide_variable(name: &str, value: &str, redactor: &Redactor) {
+pub fn hide_variable(name: &str, value: &str, redactor: &Redactor) {
     if !value.starts_with(['/', '.', '~']) && url_secrets::looks_secret(value) {
         redactor.hide(value);
     }

@@ -1,6 +1,7 @@
 //! The one validated value that a run works from.
 
 mod credentials;
+mod fleet;
 mod outputs;
 mod refresh;
 mod server;
@@ -9,6 +10,8 @@ mod smoke;
 
 use std::path::PathBuf;
 
+pub(super) use credentials::hide_variable;
+pub use fleet::FleetPlan;
 pub use outputs::{Format, Output, Outputs};
 pub use server::{Endpoint, ServerSettings};
 
@@ -51,14 +54,27 @@ pub enum Subject {
         path: PathBuf,
         expects_package: bool,
     },
+    Fleet(FleetPlan),
+    /// The reports of a fleet's shards, or folders of them.
+    Shards(Vec<PathBuf>),
 }
 
 impl Subject {
     pub fn server(&self) -> Option<&ServerSettings> {
         match self {
             Self::Server(server) | Self::Both(server, _) => Some(server),
-            Self::Package(_) | Self::Recording { .. } => None,
+            Self::Package(_) | Self::Recording { .. } | Self::Fleet(_) | Self::Shards(_) => None,
         }
+    }
+
+    pub fn is_shard(&self) -> bool {
+        matches!(self, Self::Fleet(FleetPlan { shard: Some(_), .. }))
+    }
+
+    /// The one server, or each of many.
+    pub fn servers(&self) -> Vec<&ServerSettings> {
+        let Self::Fleet(plan) = self else { return self.server().into_iter().collect() };
+        plan.members.values().flatten().filter_map(|member| member.subject.server()).collect()
     }
 }
 
@@ -70,18 +86,40 @@ impl Settings {
         variables: &Variables,
         console: &Console,
     ) -> Result<Self, Error> {
+        fleet::adopt_target(&mut options);
         // The config's smoke checks are for its live server.
         if options.server.is_offline() {
             options.smoke.enabled.get_or_insert(false);
         }
         let given = options.clone();
         let options = options.over(config.map(|file| file.options.clone()).unwrap_or_default());
+        let facts = config.map(|file| file.announce(console));
+        let settle = |options, many| {
+            let settings = Self::settle(options, many, config, variables, console)?;
+            Ok::<_, Error>(Self { config: facts.clone(), ..settings })
+        };
+        let many = fleet::subject(&options, variables, console, |member| settle(member, None))?;
+        let refresh_command = (options.baseline.path.as_deref())
+            .and_then(|path| refresh::command(&given, path, console.redactor()));
+        Ok(Self { refresh_command, ..settle(options, many)? })
+    }
+
+    /// `options` hold all layers. `many` is the subject, if that is more than one server.
+    fn settle(
+        options: Options,
+        many: Option<Subject>,
+        config: Option<&ConfigFile>,
+        variables: &Variables,
+        console: &Console,
+    ) -> Result<Self, Error> {
+        let is_many = many.is_some();
         let limits = options.limits.into();
         let is_offline = options.server.is_offline();
         let replay = options.server.replay.clone();
         let server = ServerSettings::new(options.server, variables, console.redactor())?;
         let package = package_plan(options.package, limits, console.redactor())?;
         let subject = match (server, package) {
+            _ if let Some(many) = many => many,
             (_, package) if let Some(path) = replay.clone() => {
                 Subject::Recording { path, expects_package: package.is_some() }
             }
@@ -92,9 +130,16 @@ impl Settings {
         };
         // The config's `record` is for the live audits that such a replay reads.
         let record = options.record.filter(|_| replay.is_none());
-        let smoke = smoke::plan(options.smoke, config, subject.server().is_some() && !is_offline)?;
+        let smoke = smoke::plan(
+            options.smoke,
+            config,
+            is_many || (subject.server().is_some() && !is_offline),
+        )?;
         let outputs = Outputs::new(&options.output, options.baseline.write, record)?;
-        let mut inputs = subject.server().map(|server| server.endpoint.files()).unwrap_or_default();
+        let servers = subject.servers();
+        let mut inputs: Vec<_> =
+            servers.iter().flat_map(|server| server.endpoint.files()).collect();
+        inputs.extend(options.fleet.file.iter().chain(&options.fleet.merge).map(PathBuf::as_path));
         inputs.extend(config.map(|file| file.path.as_path()));
         inputs.extend(replay.as_deref());
         outputs.spare(&inputs, options.baseline.path.as_deref())?;
@@ -106,10 +151,9 @@ impl Settings {
                 overrides: config.map(|file| file.rules.overrides.clone()).unwrap_or_default(),
             },
             smoke,
-            config: config.map(|file| file.announce(console)),
+            config: None,
             config_path: config.map(|file| file.path.clone()),
-            refresh_command: (options.baseline.path.as_deref())
-                .and_then(|path| refresh::command(&given, path, console.redactor())),
+            refresh_command: None,
             source: options.source.checked()?,
             baseline: options.baseline.path,
             thresholds: options.gate.into(),

@@ -22,6 +22,8 @@ pub(super) fn command(given: &Options, baseline: &Path, redactor: &Redactor) -> 
         ("--config", given.config.path.as_deref().map(path)),
         ("--ruleset", given.ruleset.map(|ruleset| ruleset.as_str().to_owned())),
         ("--package", given.package.coordinate.as_ref().map(ToString::to_string)),
+        ("--servers", given.fleet.file.as_deref().map(path)),
+        ("--only", Some(given.fleet.only.join(",")).filter(|names| !names.is_empty())),
         ("--catalog", server.catalog.as_deref().map(path)),
         ("--replay", server.replay.as_deref().map(path)),
         ("--start", server.start.as_ref().map(|start| quoted(&start.words, redactor))),

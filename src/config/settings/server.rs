@@ -14,7 +14,7 @@ use crate::files;
 use crate::signin::SignIn;
 use crate::text::{Redactor, Untrusted, url_secrets};
 
-const TOKEN_VARIABLE: &str = "MCPSCORE_TOKEN";
+pub(super) const TOKEN_VARIABLE: &str = "MCPSCORE_TOKEN";
 
 pub struct ServerSettings {
     pub endpoint: Endpoint,
@@ -254,7 +254,8 @@ fn headers(
         headers.insert(name, header_value(&value, &label)?);
     }
     let given = options.token.as_ref().map(|token| value_of(token, "token", variables));
-    let token = [given.transpose()?.as_deref(), variables.get(TOKEN_VARIABLE)]
+    let ambient = variables.get(TOKEN_VARIABLE).filter(|_| !options.is_one_of_many);
+    let token = [given.transpose()?.as_deref(), ambient]
         .map(|token| token.unwrap_or_default().to_string_lossy().trim().to_owned())
         .into_iter()
         .find(|token| !token.is_empty());

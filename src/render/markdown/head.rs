@@ -11,7 +11,7 @@ use crate::text::Untrusted;
 /// Of each kind, so that they cannot crowd out the findings.
 const MOST_SENTENCES: usize = 20;
 
-fn sentences<'t>(texts: impl IntoIterator<Item = &'t Untrusted>) -> Vec<String> {
+pub(super) fn sentences<'t>(texts: impl IntoIterator<Item = &'t Untrusted>) -> Vec<String> {
     let texts: Vec<_> = texts.into_iter().map(|text| prose(text, LONGEST_SENTENCE)).collect();
     capped(&texts, MOST_SENTENCES).collect()
 }
@@ -21,13 +21,17 @@ pub(super) fn notices(options: &MarkdownOptions) -> String {
     sentences(&options.notices).iter().map(|text| format!("> ⚠️ {text}\n\n")).collect()
 }
 
-pub(super) fn verdict(report: &Report) -> String {
-    let verdict = Verdict::of(report);
-    let icon = match verdict {
+pub(super) fn icon(verdict: Verdict) -> &'static str {
+    match verdict {
         Verdict::Passed => "✅",
         Verdict::Failed => "❌",
         Verdict::Ungated => "ℹ️",
-    };
+    }
+}
+
+pub(super) fn verdict(report: &Report) -> String {
+    let verdict = Verdict::of(report);
+    let icon = icon(verdict);
     let delta = report.diff.as_ref().and_then(|diff| diff.score_delta);
     let delta = delta.map(|delta| format!(" ({})", outline::signed(delta))).unwrap_or_default();
     let (title, percentage) = (verdict.title(), report.main_score().percentage());

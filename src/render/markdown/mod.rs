@@ -3,6 +3,7 @@
 //! No untrusted text starts a line or stands in a table, a heading or an HTML block.
 
 mod changes;
+mod fleet;
 mod head;
 mod layout;
 mod lines;
@@ -13,6 +14,8 @@ mod smoke;
 mod tests;
 
 use url::Url;
+
+pub use fleet::markdown_of_fleet;
 
 use super::inert::code;
 use super::outline::{self, LONGEST_SENTENCE};

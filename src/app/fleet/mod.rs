@@ -1,0 +1,74 @@
+//! Many servers, audited side by side.
+
+pub(super) mod merge;
+
+use futures_util::{StreamExt, stream};
+
+use super::{Search, audit, places, prepare};
+use crate::baseline::{self, Baseline};
+use crate::config::Settings;
+use crate::config::settings::FleetPlan;
+use crate::console::Console;
+use crate::error::Error;
+use crate::report::{Fleet, Report, SCHEMA_VERSION, Unaudited};
+use crate::text::Untrusted;
+
+pub(super) async fn audit(
+    plan: &FleetPlan,
+    settings: &Settings,
+    baseline: &Baseline,
+    console: &Console,
+) -> Fleet {
+    let mut fleet = Fleet {
+        schema_version: SCHEMA_VERSION,
+        mcpscore_version: env!("CARGO_PKG_VERSION").into(),
+        servers: plan.members.keys().cloned().collect(),
+        left_out: plan.left_out.clone(),
+        shard: plan.shard,
+        setup: plan.shard.map(|_| setup(settings)),
+        ..Fleet::default()
+    };
+    let members: Vec<_> = plan.members.iter().filter(|(name, _)| fleet.covers(name)).collect();
+    console.count_to(members.len());
+    let mut audits = stream::iter(members)
+        .map(|(name, member)| async move { (name, of_member(name, member, console).await) })
+        .buffer_unordered(plan.jobs);
+    while let Some((name, audited)) = audits.next().await {
+        console.count_one(name);
+        match audited {
+            Ok(report) => fleet.reports.push(report),
+            Err(error) => fleet.unaudited.push(Unaudited {
+                name: name.clone(),
+                exit_code: error.exit.code(),
+                error: error.in_full(console.redactor()),
+            }),
+        }
+    }
+    console.end_progress();
+    fleet.sort();
+    fleet.reports.iter_mut().for_each(|it| prepare(it, &settings.waivers, console.redactor()));
+    baseline::apply_to_fleet(&mut fleet, baseline, &settings.thresholds);
+    for report in &mut fleet.reports {
+        if let Some(Ok(member)) = plan.members.get(report.label()) {
+            places::fill(report, &Search::of_audit(member), console.redactor());
+            places::start_at_repository(report);
+        }
+    }
+    fleet
+}
+
+async fn of_member(
+    name: &Untrusted,
+    member: &Result<Settings, Error>,
+    console: &Console,
+) -> Result<Report, Error> {
+    let member = member.as_ref().map_err(Error::clone)?;
+    let (report, _) = audit::report(member, &console.of_server(name)).await?;
+    Ok(Report { name: Some(name.clone()), ..report })
+}
+
+fn setup(settings: &Settings) -> Untrusted {
+    let config = settings.config.as_ref().map(|config| config.sha256.unescaped());
+    let ruleset = settings.policy.ruleset.as_str();
+    Untrusted::digest(&format!("{ruleset} {}", config.unwrap_or_default()))
+}

@@ -1,0 +1,132 @@
+//! The gate of many servers: each is held against its namesake in the baseline.
+
+use std::path::Path;
+
+use super::{Baseline, Drift, Thresholds, apply, fit_to_commit};
+use crate::report::{Fleet, Gate, Report, Vanished};
+use crate::text::{Redactor, Untrusted};
+
+/// Sets the `diff` and `gate` of each report, `vanished` and the one gate.
+pub fn apply_to_fleet(fleet: &mut Fleet, baseline: &Baseline, thresholds: &Thresholds) {
+    fleet.reports.iter_mut().for_each(|report| apply_to_member(report, baseline, thresholds));
+    fleet.vanished = vanished(fleet, baseline, thresholds);
+    fleet.gate = Some(overall(fleet));
+}
+
+/// As [`apply_to_fleet`], for joined shards. Whatever failed in a shard still fails.
+pub fn tighten(fleet: &mut Fleet, baseline: &Baseline, thresholds: &Thresholds) {
+    for report in &mut fleet.reports {
+        let (earlier, diff, config) =
+            (report.gate.take().unwrap_or_default(), report.diff.take(), report.config.clone());
+        apply_to_member(report, baseline, thresholds);
+        report.diff = report.diff.take().or(diff);
+        if thresholds.fail_on.is_none() {
+            report.config = config;
+        }
+        let gate = report.gate.get_or_insert_default();
+        gate.only_smoke_failed &= earlier.reasons.iter().all(|it| gate.reasons.contains(it));
+        gate.passed &= earlier.passed;
+        gate.reasons = united(earlier.reasons, &gate.reasons);
+        gate.notes = united(earlier.notes, &gate.notes);
+        gate.applied = united(earlier.applied, &gate.applied);
+    }
+    for gone in vanished(fleet, baseline, thresholds) {
+        match fleet.vanished.iter_mut().find(|known| known.name == gone.name) {
+            Some(known) => known.fails_gate |= gone.fails_gate,
+            None => fleet.vanished.push(gone),
+        }
+    }
+    fleet.sort();
+    fleet.gate = Some(overall(fleet));
+}
+
+pub fn fit_fleet_to_commit(fleet: &Fleet, root: &Path) -> Fleet {
+    let reports = fleet.reports.iter().map(|report| fit_to_commit(report, root)).collect();
+    Fleet { reports, vanished: Vec::new(), gate: None, ..fleet.clone() }
+}
+
+fn apply_to_member(report: &mut Report, baseline: &Baseline, thresholds: &Thresholds) {
+    let Baseline::OfMany(old) = baseline else { return apply(report, baseline, thresholds) };
+    let name = report.label().clone();
+    match old.report_of(&name) {
+        Some(old) => apply(report, &Baseline::Found(Box::new(old.clone())), thresholds),
+        None if old.lists(&name) => {
+            let path = sentence(format!("the entry `{}`", name.unescaped()));
+            apply(report, &Baseline::Missing { path, first_run: false }, thresholds);
+        }
+        None => apply_to_newcomer(report, thresholds),
+    }
+}
+
+/// A new server has no score to drop from and no client to break, but all its findings are new.
+fn apply_to_newcomer(report: &mut Report, thresholds: &Thresholds) {
+    let own = Thresholds {
+        fail_on: thresholds.fail_on.into_iter().chain(thresholds.fail_on_new).min(),
+        max_drop: None,
+        fail_on_new: None,
+        fail_on_drift: None,
+        ..*thresholds
+    };
+    apply(report, &Baseline::NotAsked, &own);
+    let gate = report.gate.get_or_insert_default();
+    let remark = "The baseline lacks this server, so all of it is new.".into();
+    if thresholds.fail_on_drift == Some(Drift::Any) {
+        (gate.passed, gate.only_smoke_failed) = (false, false);
+        gate.applied.push("fail_on_drift".into());
+        gate.reasons.push(remark);
+    } else {
+        gate.notes.push(remark);
+    }
+}
+
+fn vanished(fleet: &Fleet, baseline: &Baseline, thresholds: &Thresholds) -> Vec<Vanished> {
+    let Baseline::OfMany(old) = baseline else { return Vec::new() };
+    let Thresholds { max_drop, fail_on_new, fail_on_drift, .. } = thresholds;
+    let fails_gate = max_drop.is_some() || fail_on_new.is_some() || fail_on_drift.is_some();
+    let gone = old.servers.iter().filter(|name| fleet.covers(name) && !fleet.lists(name));
+    gone.map(|name| Vanished { name: name.clone(), fails_gate }).collect()
+}
+
+fn overall(fleet: &Fleet) -> Gate {
+    let about = |name: &Untrusted, text: &str| sentence(format!("`{}`: {text}", name.unescaped()));
+    let mut gate = Gate::default();
+    for server in &fleet.unaudited {
+        let text = format!("It was not audited: {}", server.cause().unescaped());
+        gate.reasons.push(about(&server.name, &text));
+    }
+    for Vanished { name, fails_gate } in &fleet.vanished {
+        let text = "The baseline has this server, and the list does not. \
+                    If that is meant, write the baseline again.";
+        if *fails_gate { &mut gate.reasons } else { &mut gate.notes }.push(about(name, text));
+    }
+    if !fleet.left_out.is_empty() {
+        let count = fleet.left_out.len();
+        gate.notes.push(sentence(format!("`only` leaves out {count} of the listed servers.")));
+    }
+    let mut only_smoke = gate.reasons.is_empty();
+    let mut passed = gate.reasons.is_empty();
+    let gates = || fleet.reports.iter().filter_map(|it| Some((it.label(), it.gate.as_ref()?)));
+    for (name, own) in gates() {
+        passed &= own.passed;
+        only_smoke &= own.passed || own.only_smoke_failed;
+        gate.reasons.extend(own.reasons.iter().map(|reason| about(name, reason.unescaped())));
+        gate.applied = united(gate.applied, &own.applied);
+        for note in &own.notes {
+            let is_of_all = gates().count() > 1 && gates().all(|(_, it)| it.notes.contains(note));
+            let note = if is_of_all { note.clone() } else { about(name, note.unescaped()) };
+            gate.notes = united(gate.notes, &[note]);
+        }
+    }
+    Gate { passed, only_smoke_failed: !passed && only_smoke, ..gate }
+}
+
+fn united(mut first: Vec<Untrusted>, second: &[Untrusted]) -> Vec<Untrusted> {
+    let more: Vec<_> = second.iter().filter(|text| !first.contains(text)).cloned().collect();
+    first.extend(more);
+    first
+}
+
+/// Its parts are redacted already.
+fn sentence(text: String) -> Untrusted {
+    Redactor::default().text(&text)
+}
