@@ -4,6 +4,7 @@ mod baseline;
 mod comment;
 #[cfg(unix)]
 mod entry;
+mod fleet;
 mod places;
 mod publish;
 mod pull_request;

@@ -4,6 +4,7 @@ mod action;
 mod config;
 mod drop_in;
 mod example;
+mod fleet;
 mod gates;
 mod http;
 mod init;
