@@ -44,8 +44,11 @@ pub async fn run(parse_flags: ParseFlags, console: &Console) -> Exit {
     // The comment comes last, since a job can be cancelled while it waits out a rate limit.
     let exit = conclude(exit, &mut outcome, written, &runner);
     let server = lasting_name(&action.settings.subject);
-    commenting::post(&action.job, Some(&server), &outcome, &runner).await;
-    super::tracking::track(&action.job, &server, exit, &mut outcome, &runner).await;
+    // The job that merges the shards speaks for them all.
+    if !action.settings.subject.is_shard() {
+        commenting::post(&action.job, Some(&server), &outcome, &runner).await;
+        super::tracking::track(&action.job, &server, exit, &mut outcome, &runner).await;
+    }
     exit
 }
 
@@ -56,8 +59,6 @@ impl Action {
         options.server.user = job.workspace.owner;
         let (config_choice, config) = (options.config.clone(), options.config.load()?);
         let settings = Settings::new(options, config.as_ref(), &Variables::of_process(), console)?;
-        // The job that merges the shards speaks for them all.
-        let comment = comment && !settings.subject.is_shard();
         Ok(Self { job, settings, config_choice, config })
     }
 

@@ -7,7 +7,8 @@ use regex::Regex;
 
 use super::inputs::portable_variable;
 use super::outputs::{self, Written};
-use crate::error::Exit;
+use crate::app::Outcome;
+use crate::error::{Error, Exit};
 use crate::generated::assert_current;
 
 const HOST_HEAD: &str = "\
@@ -86,7 +87,7 @@ fn the_binary_reads_the_declared_inputs_and_sets_the_declared_outputs() {
     let mut inputs = declared("inputs");
     assert!(inputs.remove("version"), "host/install.sh reads it");
     assert_eq!(captured(r#"[^.\w](?:text|parsed|path|switch)\(\s*"([a-z-]+)""#, &code), inputs);
-    let set = outputs::of(Exit::Passed, None, Written::default());
+    let set = outputs::of(Exit::Usage, &Outcome::of(Err(Error::usage("", ""))), Written::default());
     let set: BTreeSet<_> = set.into_iter().map(|(name, _)| name.to_owned()).collect();
     assert_eq!(set, declared("outputs"));
 }

@@ -1,8 +1,8 @@
 //! A report as text, a file for each format. All of it is pure.
 
 mod badge;
-pub mod inert;
 mod fleet;
+pub mod inert;
 mod json;
 mod junit;
 mod markdown;

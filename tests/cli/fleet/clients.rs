@@ -22,7 +22,9 @@ fn an_editors_file_is_read_with_its_comments_and_placeholders() {
     assert_eq!(names(&run.json()["reports"]), ["notes"]);
     assert_eq!(names(&run.json()["unaudited"]), ["asks"]);
     let requests = host.requests();
-    assert!(requests.iter().any(|it| it.path == "/notes" && it.header("x-key") == Some("key-of-notes")));
+    assert!(
+        requests.iter().any(|it| it.path == "/notes" && it.header("x-key") == Some("key-of-notes"))
+    );
     assert!(requests.iter().all(|it| it.path != "/off" && it.path != "/asks"));
     project.run(&["--servers", ".vscode/mcp.json", "--only", "notes"]).exits(0);
 }
