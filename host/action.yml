@@ -188,6 +188,11 @@ runs:
         INPUT_PACKAGE: ${{ inputs.package }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_CATALOG: ${{ inputs.catalog }}
+        INPUT_SERVERS: ${{ inputs.servers }}
+        INPUT_ONLY: ${{ inputs.only }}
+        INPUT_JOBS: ${{ inputs.jobs }}
+        INPUT_SHARD: ${{ inputs.shard }}
+        INPUT_MERGE: ${{ inputs.merge }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_MIN_SCORE: ${{ inputs.min-score }}
         INPUT_MIN_READINESS: ${{ inputs.min-readiness }}

@@ -151,7 +151,7 @@ fn conclude(exit: Exit, outcome: &mut Outcome, written: Written, runner: &Runner
     }
     annotate(outcome, runner);
     outcome.reports().for_each(|report| annotations::mark_lines(report, runner));
-    match runner.set_outputs(&outputs::of(exit, &outcome, written)) {
+    match runner.set_outputs(&outputs::of(exit, outcome, written)) {
         Ok(()) => exit,
         Err(cause) => {
             runner.error(&cause);

@@ -22,12 +22,14 @@ const URL_KEYS: [&str; 3] = ["url", "serverUrl", "httpUrl"];
 /// A file in one of these belongs to the folder above.
 const CLIENT_FOLDERS: [&str; 5] = [".vscode", ".cursor", ".gemini", ".roo", ".claude"];
 
+type Listed = (String, Result<ServerOptions, Error>);
+
 /// Each server that is not disabled, by name. A fault in one entry is that server's alone.
 pub(super) fn read(
     path: &Path,
     variables: &Variables,
     redactor: &Redactor,
-) -> Result<Vec<(String, Result<ServerOptions, Error>)>, Error> {
+) -> Result<Vec<Listed>, Error> {
     let unusable = |fault: String| {
         let next_step = "Name a file with an `mcpServers` or `servers` object. \
                          Saved listings go to --catalog.";
