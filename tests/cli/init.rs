@@ -30,7 +30,8 @@ fn a_second_run_adds_the_baseline_and_then_the_gate_holds() {
 fn each_kind_of_project_gets_its_command_and_toolchain() {
     let built = r#"{"bin": {"a": "a.js", "a-mcp": "dist/m.js"}, "scripts": {"build": "tsc"}}"#;
     let script = "[project]\nname = 'a'\nscripts.a = 'a.cli:main'\n[build-system]\n";
-    let cases: [(&[(&str, &str)], &str, &str); 7] = [
+    type Files<'f> = &'f [(&'f str, &'f str)];
+    let cases: [(Files, &str, &str); 7] = [
         (&[("package.json", built)], r#"["node", "dist/m.js"]"#, "mcpscore/action@v1"),
         (&[("package.json", built), ("pnpm-lock.yaml", "")], "dist/m.js", "pnpm run build"),
         (&[("pyproject.toml", script), ("uv.lock", "")], r#""--quiet", "a"]"#, "uv sync --locked"),
