@@ -51,8 +51,12 @@ inputs:
     description: The reports of all shards, or a folder of them, to join in place of an audit.
     required: false
   baseline:
-    description: An earlier report to compare with. On a pull request it is read at the base commit.
+    description: An earlier report to compare with. It is read at the base commit. `artifact` takes the report of a run on the default branch instead.
     required: false
+  artifact-name:
+    description: "For `baseline: artifact`, the name under which a later step uploads the report."
+    required: false
+    default: mcpscore-report
   min-score:
     description: Fail below this percentage.
     required: false
@@ -96,6 +100,12 @@ inputs:
     default: mcpscore-report.json
   sarif-path:
     description: Where to write SARIF for code scanning. By default none is written.
+    required: false
+  upload-sarif:
+    description: "`true` uploads the findings to code scanning. It needs `security-events: write`."
+    required: false
+  sarif-category:
+    description: The category of that upload. By default, one made from the server's command or URL.
     required: false
   junit-path:
     description: Where to write JUnit XML. By default none is written.

@@ -11,6 +11,7 @@ use crate::rules::{self, Group, Severity};
 use crate::spec::ListKind;
 use crate::text::{Redactor, Untrusted};
 
+pub const ACCEPT_LABEL: &str = "mcpscore-accept";
 const MOST_NAMED: usize = 5;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -23,6 +24,22 @@ pub struct Thresholds {
     pub max_drop: Option<f64>,
     pub fail_on_new: Option<Severity>,
     pub fail_on_drift: Option<Drift>,
+    pub acceptance: Acceptance,
+}
+
+impl Thresholds {
+    pub fn needs_baseline(&self) -> bool {
+        self.max_drop.is_some() || self.fail_on_new.is_some() || self.fail_on_drift.is_some()
+    }
+}
+
+/// Whether a pull request's label lets its changes through the gates that use a baseline.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Acceptance {
+    #[default]
+    Impossible,
+    Offered,
+    Given,
 }
 
 /// Which changes to the surface fail, from the strictest setting.
@@ -69,12 +86,13 @@ fn decide(report: &Report, baseline: &Baseline, thresholds: &Thresholds) -> Gate
         max_drop,
         fail_on_new,
         fail_on_drift,
+        acceptance,
     } = *thresholds;
     let old = match baseline {
         Baseline::Found(old) => Some(&**old),
         _ => None,
     };
-    let mut decision = Decision { report, baseline, old, gate: Gate::default() };
+    let mut decision = Decision { report, baseline, old, acceptance, gate: Gate::default() };
     if let Some(minimum) = min_score {
         decision.min_score(minimum);
     }
@@ -96,8 +114,7 @@ fn decide(report: &Report, baseline: &Baseline, thresholds: &Thresholds) -> Gate
     if let Some(drift) = fail_on_drift {
         decision.fail_on_drift(drift);
     }
-    decision
-        .explain_missing(max_drop.is_some() || fail_on_new.is_some() || fail_on_drift.is_some());
+    decision.explain_missing(thresholds.needs_baseline());
     waivers::notes(report).iter().for_each(|note| decision.note(note));
     Gate { passed: decision.gate.reasons.is_empty(), ..decision.gate }
 }
@@ -106,6 +123,7 @@ struct Decision<'r> {
     report: &'r Report,
     baseline: &'r Baseline,
     old: Option<&'r Report>,
+    acceptance: Acceptance,
     gate: Gate,
 }
 

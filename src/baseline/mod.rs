@@ -16,7 +16,7 @@ mod waivers;
 
 pub use commit::fit_to_commit;
 pub use fleet::{apply_to_fleet, fit_fleet_to_commit, tighten};
-pub use gate::{Drift, Thresholds, apply};
+pub use gate::{ACCEPT_LABEL, Acceptance, Drift, Thresholds, apply};
 #[cfg(test)]
 pub use parse::parse;
 pub use parse::parse_document;
@@ -32,6 +32,11 @@ pub enum Baseline {
     /// `first_run` says that none can exist yet, so that its absence fails no gate.
     Missing {
         path: Untrusted,
+        first_run: bool,
+    },
+    /// The same for a baseline that is no file, and so needs other advice.
+    Absent {
+        explanation: Untrusted,
         first_run: bool,
     },
     Found(Box<Report>),

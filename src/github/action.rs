@@ -5,7 +5,7 @@ use super::inputs::{Inputs, ParseFlags};
 use super::job::Job;
 use super::outputs::{self, Written};
 use super::runner::{MOST_SUMMARY_BYTES, Runner};
-use super::{annotations, base, commenting, credentials, publish};
+use super::{annotations, artifact, base, commenting, credentials, label, publish, scanning};
 use crate::app::{self, Outcome};
 use crate::config::options::ConfigChoice;
 use crate::config::settings::{Endpoint, Format, Subject};
@@ -20,6 +20,7 @@ struct Action {
     settings: Settings,
     config_choice: ConfigChoice,
     config: Option<ConfigFile>,
+    upload_sarif: bool,
 }
 
 pub async fn run(parse_flags: ParseFlags, console: &Console) -> Exit {
@@ -28,7 +29,7 @@ pub async fn run(parse_flags: ParseFlags, console: &Console) -> Exit {
     }
     credentials::hide(console.redactor());
     let runner = Runner { redactor: console.redactor().clone() };
-    let action = match Action::read(parse_flags, console) {
+    let mut action = match Action::read(parse_flags, console) {
         Ok(action) => action,
         Err(error) => {
             console.error(&error);
@@ -41,6 +42,9 @@ pub async fn run(parse_flags: ParseFlags, console: &Console) -> Exit {
     let console = &console.with_verbosity(action.settings.verbose);
     let mut outcome = action.audit(console).await;
     let (exit, written) = action.write_files(&mut outcome, &runner, console);
+    if action.upload_sarif {
+        scanning::upload(&action.job, &action.settings.subject, &mut outcome, &runner).await;
+    }
     // The comment comes last, since a job can be cancelled while it waits out a rate limit.
     let exit = conclude(exit, &mut outcome, written, &runner);
     let server = lasting_name(&action.settings.subject);
@@ -55,27 +59,34 @@ pub async fn run(parse_flags: ParseFlags, console: &Console) -> Exit {
 impl Action {
     fn read(parse_flags: ParseFlags, console: &Console) -> Result<Self, Error> {
         let job = Job::read()?;
-        let Inputs { mut options } = Inputs::read(parse_flags, console)?;
+        let Inputs { mut options, upload_sarif } = Inputs::read(parse_flags, console)?;
         options.server.user = job.workspace.owner;
         let (config_choice, config) = (options.config.clone(), options.config.load()?);
         let settings = Settings::new(options, config.as_ref(), &Variables::of_process(), console)?;
-        Ok(Self { job, settings, config_choice, config })
+        Ok(Self { job, settings, config_choice, config, upload_sarif })
     }
 
-    async fn audit(&self, console: &Console) -> Outcome {
+    async fn audit(&mut self, console: &Console) -> Outcome {
         let Self { job, settings, .. } = self;
+        let runner = Runner { redactor: console.redactor().clone() };
         let base_config = BaseConfig::read(job, &self.config_choice).await;
-        let notices = base_config.notices(self.config.as_ref(), console.redactor());
+        let mut notices = base_config.notices(self.config.as_ref(), console.redactor());
+        notices.retain(|_| job.event.is_proposal());
         let baseline = async {
             settings.subject.servers().into_iter().try_for_each(credentials::keep_from)?;
             base::baseline(job, settings, self.config.as_ref(), base_config, console).await
         };
         let mut outcome = match baseline.await {
-            Ok(baseline) => app::run(settings, &baseline, console).await,
+            Ok((baseline, notice)) => {
+                notices.extend(notice.map(|notice| console.redactor().text(&notice)));
+                settings.thresholds.acceptance =
+                    label::acceptance(job, &settings.thresholds, &runner).await;
+                app::run(settings, &baseline, console).await
+            }
             Err(error) => Outcome::of(Err(error)),
         };
         for notice in notices {
-            Runner { redactor: console.redactor().clone() }.warning(notice.unescaped());
+            runner.warning(notice.unescaped());
             outcome.markdown.notices.push(notice);
         }
         outcome.markdown.details_url = job.url();
@@ -84,6 +95,9 @@ impl Action {
             outcome.markdown.source_url = job.source_url(root, &prefix);
         }
         outcome.sarif.fallback_path = outcome.sarif.fallback_path.or_else(|| job.workflow_path());
+        if artifact::is_asked(settings) {
+            outcome.markdown.refresh_command = None;
+        }
         outcome.markdown.baseline_is_at_base = base::is_read_at_base(job, settings);
         outcome
     }
@@ -123,7 +137,7 @@ impl Action {
 }
 
 /// What tells this audit from others on a pull request, and stays the same from run to run.
-fn lasting_name(subject: &Subject) -> String {
+pub fn lasting_name(subject: &Subject) -> String {
     match subject {
         Subject::Package(package) => {
             format!("{}:{}", package.coordinate.registry.as_str(), package.coordinate.name)

@@ -40,6 +40,7 @@ pub struct Api {
 enum Call<'a> {
     Get,
     GetRaw,
+    GetRedirect,
     Post(&'a Value),
     Patch(&'a Value),
     Delete,
@@ -106,6 +107,13 @@ impl Api {
         Ok(self.call(Call::GetRaw, route).await?.body)
     }
 
+    /// Where a download is. That is another host, which must not get the token.
+    pub async fn redirect(&self, route: &str) -> Result<Url, ApiError> {
+        let answer = self.call(Call::GetRedirect, route).await?;
+        let url = refusal::header(&answer.headers, "location").and_then(|to| Url::parse(to).ok());
+        url.ok_or_else(|| ApiError::Unavailable("the answer names no download".to_owned()))
+    }
+
     /// Every page. Pages are counted here, so that the token follows no link from an answer.
     pub async fn list<T: DeserializeOwned>(&self, route: &str) -> Result<Vec<T>, ApiError> {
         let mut items = Vec::new();
@@ -165,7 +173,8 @@ impl Api {
         let answer = tokio::time::timeout(REQUEST_TIMEOUT, self.exchange(call, route))
             .await
             .map_err(|_| ApiError::Unavailable("the request timed out".to_owned()))??;
-        if answer.status.is_success() {
+        let is_redirect = matches!(call, Call::GetRedirect) && answer.status == StatusCode::FOUND;
+        if answer.status.is_success() || is_redirect {
             return Ok(answer);
         }
         let now = jiff::Timestamp::now().as_second();
@@ -175,7 +184,7 @@ impl Api {
     async fn exchange(&self, call: Call<'_>, route: &str) -> Result<Answer, ApiError> {
         let raw = (ACCEPT, HeaderValue::from_static("application/vnd.github.raw+json"));
         let response = match call {
-            Call::Get => self.client._get(route).await,
+            Call::Get | Call::GetRedirect => self.client._get(route).await,
             Call::GetRaw => {
                 self.client._get_with_headers(route, Some(HeaderMap::from_iter([raw]))).await
             }

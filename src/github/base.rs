@@ -1,13 +1,14 @@
-//! The baseline of a run. A pull request's is read at its base, where it cannot edit it.
+//! The baseline of a run. A change's is read at its base, where the change cannot edit it.
 
 use std::path::{Path, PathBuf};
 
+use reqwest::StatusCode;
 use serde::Deserialize;
 
 use super::base_config::BaseConfig;
-use super::contents;
 use super::job::Job;
 use super::refusal::ApiError;
+use super::{artifact, contents};
 use crate::app;
 use crate::baseline::Baseline;
 use crate::config::{ConfigFile, Settings};
@@ -22,8 +23,22 @@ pub struct BaseFile {
     pub bytes: Option<Vec<u8>>,
 }
 
-/// A pull request that moves the baseline is still compared with the one that its base used.
+/// The baseline, and what to tell the reader if it is not the one that they expect.
 pub async fn baseline(
+    job: &Job,
+    settings: &Settings,
+    config: Option<&ConfigFile>,
+    base_config: BaseConfig,
+    console: &Console,
+) -> Result<(Baseline, Option<String>), Error> {
+    if artifact::is_asked(settings) {
+        return artifact::baseline(job, settings, console.redactor()).await;
+    }
+    Ok((committed(job, settings, config, base_config, console).await?, None))
+}
+
+/// A change that moves the baseline is still compared with the one that its base used.
+async fn committed(
     job: &Job,
     settings: &Settings,
     config: Option<&ConfigFile>,
@@ -49,7 +64,8 @@ pub async fn baseline(
         Some(earlier) => file(job, &earlier, "baseline").await?.filter(|file| file.bytes.is_some()),
         None => None,
     };
-    match moved.or(own) {
+    // A push is merged already, so a file that only the checkout has is better than none.
+    match moved.or(own).filter(|file| file.bytes.is_some() || job.event.is_proposal()) {
         None => app::stored_baseline(settings, console),
         Some(BaseFile { place, bytes: Some(bytes) }) => {
             app::baseline_from(&bytes, Path::new(&place))
@@ -62,21 +78,30 @@ pub async fn baseline(
 
 pub fn is_read_at_base(job: &Job, settings: &Settings) -> bool {
     let tracked = settings.baseline.as_deref().and_then(|path| job.workspace.in_checkout(path));
-    job.event.pull_request.is_some() && tracked.is_some()
+    job.event.is_proposal() && tracked.is_some()
 }
 
-/// None if this is no pull request, or `path` is outside the workspace.
+/// None if the event has no base commit, or `path` is outside the workspace.
 pub async fn file(job: &Job, path: &Path, role: &str) -> Result<Option<BaseFile>, Error> {
-    let tracked = job.workspace.in_checkout(path);
-    let (Some(pull_request), Some((checkout, path))) = (&job.event.pull_request, tracked) else {
-        return Ok(None);
+    let Some((checkout, path)) = job.workspace.in_checkout(path) else { return Ok(None) };
+    let commit = match job.event.base_commit(&checkout) {
+        Some(commit) => commit,
+        None if job.event.is_proposal() => {
+            let cause = format!("the event names no base commit to read the {role} at");
+            return Err(Error::usage(cause, ""));
+        }
+        None => return Ok(None),
     };
-    let commit = pull_request.base_commit(&checkout).ok_or_else(|| {
-        Error::usage(format!("the event names no base commit to read the {role} at"), "")
-    })?;
     let place = format!("{path} (base commit {commit:.7})");
-    let bytes = async { contents::file_at(&job.api()?, &commit, &path).await };
-    let bytes = bytes.await.map_err(|error| unreadable(role, &place, &error))?;
+    let bytes = match async { contents::file_at(&job.api()?, &commit, &path).await }.await {
+        // A forced push can leave its `before` unknown.
+        Err(ApiError::Refused { status: StatusCode::NOT_FOUND, message })
+            if job.event.is_push() && message.starts_with("No commit found") =>
+        {
+            return Ok(None);
+        }
+        bytes => bytes.map_err(|error| unreadable(role, &place, "contents: read", &error))?,
+    };
     Ok(Some(BaseFile { place, bytes }))
 }
 
@@ -102,10 +127,10 @@ pub async fn renamed_from(job: &Job, path: &Path) -> Option<PathBuf> {
     None
 }
 
-fn unreadable(role: &str, place: &str, error: &ApiError) -> Error {
+pub fn unreadable(role: &str, place: &str, permission: &str, error: &ApiError) -> Error {
     let next_step = match error {
         ApiError::Refused { .. } => {
-            "Check that `github-token` has the permission `contents: read`."
+            &format!("Check that `github-token` has the permission `{permission}`.")
         }
         ApiError::RateLimited(_) | ApiError::Unavailable(_) => "Run the job again later.",
         ApiError::Setup(_) => "",

@@ -12,11 +12,34 @@ use super::workflow_run::WorkflowRun;
 pub struct Event {
     pub pull_request: Option<PullRequest>,
     pub workflow_run: Option<WorkflowRun>,
+    merge_group: Option<MergeGroup>,
+    /// Of a push: where the ref stood, or zeros if it is new.
+    before: Option<String>,
+    /// Of a push, oldest first.
+    commits: Option<Vec<Commit>>,
+}
+
+#[derive(Deserialize)]
+struct MergeGroup {
+    base_sha: String,
+    head_ref: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Commit {
+    id: String,
+}
+
+#[derive(Deserialize)]
+pub struct Label {
+    pub name: String,
 }
 
 #[derive(Deserialize)]
 pub struct PullRequest {
     pub number: u64,
+    #[serde(default)]
+    pub labels: Vec<Label>,
     base: Option<Branch>,
     head: Option<Branch>,
 }
@@ -46,8 +69,49 @@ impl Event {
             Some(name) if name.starts_with("pull_request") && event.pull_request.is_none() => {
                 Err(format!("the {name} event at GITHUB_EVENT_PATH names no pull request"))
             }
+            Some(name) if name == "merge_group" && event.merge_group.is_none() => {
+                Err(format!("the {name} event at GITHUB_EVENT_PATH names no merge group"))
+            }
             _ => Ok(event),
         }
+    }
+
+    pub fn is_push(&self) -> bool {
+        variable("GITHUB_EVENT_NAME").is_some_and(|name| name == "push")
+    }
+
+    /// Whether the change is yet to be merged, and so must not choose its own baseline.
+    pub fn is_proposal(&self) -> bool {
+        self.pull_request.is_some() || self.merge_group.is_some()
+    }
+
+    /// The commit that the change in the checkout at `folder` builds on, if the event has one.
+    pub fn base_commit(&self, folder: &Path) -> Option<String> {
+        match (&self.pull_request, &self.merge_group) {
+            (Some(pull), _) => pull.base_commit(folder),
+            (None, Some(group)) => Some(group.base_sha.clone()),
+            (None, None) => self.pushed_onto().map(str::to_owned),
+        }
+    }
+
+    fn pushed_onto(&self) -> Option<&str> {
+        self.before.as_deref().filter(|sha| self.is_push() && sha.chars().any(|c| c != '0'))
+    }
+
+    /// Newest first. None for a new ref.
+    pub fn pushed_commits(&self) -> Vec<String> {
+        let listed = self.commits.iter().flatten().rev().map(|commit| commit.id.clone());
+        let mut commits: Vec<String> = variable("GITHUB_SHA").into_iter().chain(listed).collect();
+        commits.dedup();
+        commits.retain(|sha| self.pushed_onto().is_some() && is_commit_id(sha));
+        commits
+    }
+
+    /// A merge group names its pull request only in its branch: `gh-readonly-queue/BASE/pr-N-SHA`.
+    pub fn queued_number(&self) -> Option<u64> {
+        let branch =
+            self.merge_group.as_ref()?.head_ref.clone().or_else(|| variable("GITHUB_REF"))?;
+        branch.rsplit('/').next()?.strip_prefix("pr-")?.split('-').next()?.parse().ok()
     }
 }
 
@@ -70,7 +134,7 @@ impl PullRequest {
     }
 
     /// The commit that the checkout in `folder` was merged onto. The event's own can lag behind.
-    pub fn base_commit(&self, folder: &Path) -> Option<String> {
+    fn base_commit(&self, folder: &Path) -> Option<String> {
         let [base, head] = [&self.base, &self.head].map(|branch| branch.as_ref()?.sha.clone());
         let merged_onto = || first_parent(&test_merge(folder)?, &head?);
         merged_onto().or(base)
@@ -79,8 +143,17 @@ impl PullRequest {
 
 /// The commit object of the workflow's commit, which lists its parents even in a shallow clone.
 fn test_merge(folder: &Path) -> Option<String> {
-    let commit = variable("GITHUB_SHA").filter(|sha| sha.chars().all(|c| c.is_ascii_hexdigit()))?;
+    let commit = variable("GITHUB_SHA").filter(|sha| is_commit_id(sha))?;
     git(folder, &["cat-file", "commit", &commit])
+}
+
+/// The commit that the checkout in `folder` is at.
+pub fn checked_out(folder: &Path) -> Option<String> {
+    Some(git(folder, &["rev-parse", "--verify", "HEAD"])?.trim().to_owned())
+}
+
+fn is_commit_id(text: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_hexdigit())
 }
 
 fn git(folder: &Path, arguments: &[&str]) -> Option<String> {

@@ -17,6 +17,7 @@ pub type ParseFlags = fn(Vec<OsString>, &Console) -> Result<Options, Error>;
 
 pub struct Inputs {
     pub options: Options,
+    pub upload_sarif: bool,
 }
 
 impl Inputs {
@@ -26,7 +27,8 @@ impl Inputs {
             parse_flags(words, console).map_err(|error| error.within("the input `args`"))?;
         parsed("comment", values::switch)?;
         parsed("issue", values::switch)?;
-        Ok(Self { options: flags.over(options()?) })
+        let upload_sarif = parsed("upload-sarif", values::switch)?.unwrap_or(false);
+        Ok(Self { options: flags.over(options()?), upload_sarif })
     }
 }
 

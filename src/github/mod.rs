@@ -3,6 +3,8 @@
 mod action;
 mod annotations;
 mod api;
+mod archive;
+mod artifact;
 mod author;
 mod base;
 mod base_config;
@@ -13,12 +15,15 @@ mod credentials;
 mod event;
 mod inputs;
 mod job;
+mod label;
 #[cfg(test)]
 mod manifests;
 mod outputs;
 mod publish;
 mod refusal;
 mod runner;
+mod sarif_upload;
+mod scanning;
 mod stamp;
 mod tracking;
 mod workflow_run;

@@ -20,6 +20,10 @@ impl Workspace {
         Ok(Self { owner: owner::of(&root)?, root })
     }
 
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
     pub fn holds(&self, path: &Path) -> bool {
         self.absolute(path).starts_with(&self.root)
     }

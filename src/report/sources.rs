@@ -13,6 +13,8 @@ pub struct Sources {
     pub server: Option<Location>,
     /// The first lines at a path and line.
     pub excerpts: HashMap<(Untrusted, u32), Vec<Untrusted>>,
+    /// The column just past the end of a path and line, in UTF-16 units as SARIF counts them.
+    pub end_columns: HashMap<(Untrusted, u32), u32>,
 }
 
 impl Sources {

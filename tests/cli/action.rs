@@ -1,5 +1,7 @@
 //! The Action, run as the runner runs it, against a loopback GitHub.
 
+mod accept;
+mod artifact;
 mod baseline;
 mod comment;
 #[cfg(unix)]
@@ -8,6 +10,7 @@ mod fleet;
 mod places;
 mod publish;
 mod pull_request;
+mod scanning;
 mod sign_in;
 mod step;
 mod tracking;

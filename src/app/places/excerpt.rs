@@ -1,12 +1,13 @@
 //! The first lines of a definition, for the terminal. Source can hold credentials of any shape.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use crate::locate::Lines;
+use crate::report::Sources;
 use crate::text::{self, Redactor, Untrusted};
 
 const MOST_LINES: usize = 3;
@@ -22,14 +23,15 @@ static PRIVATE: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
 });
 
-pub(super) fn all<'l>(
+/// Sets the excerpts of `sources`, and where the last line of each place ends.
+pub(super) fn fill<'l>(
+    sources: &mut Sources,
     root: &Path,
     places: impl Iterator<Item = &'l Lines>,
     redactor: &Redactor,
-) -> HashMap<(Untrusted, u32), Vec<Untrusted>> {
+) {
     let mut by_file: BTreeMap<&str, Vec<&Lines>> = BTreeMap::new();
     places.for_each(|place| by_file.entry(&place.path).or_default().push(place));
-    let mut excerpts = HashMap::new();
     for (path, places) in by_file {
         let Some(text) = read(&root.join(path)) else { continue };
         let lines: Vec<&str> = text.lines().collect();
@@ -37,10 +39,13 @@ pub(super) fn all<'l>(
             let count = (end_line.saturating_sub(line) as usize + 1).min(MOST_LINES);
             let shown = lines.iter().skip(line.saturating_sub(1) as usize).take(count);
             let shown = shown.map(|line| masked(line, redactor)).collect();
-            excerpts.insert((redactor.text(path), line), shown);
+            sources.excerpts.insert((redactor.text(path), line), shown);
+            if let Some(last) = lines.get(end_line.saturating_sub(1) as usize) {
+                let column = last.encode_utf16().count() as u32 + 1;
+                sources.end_columns.insert((redactor.text(path), end_line), column);
+            }
         }
     }
-    excerpts
 }
 
 /// Follows no link, since a pull request chooses where one leads.

@@ -28,10 +28,9 @@ pub fn fill(report: &mut Report, search: &Search, redactor: &Redactor) {
     let location =
         |Lines { path, line, end_line }| Location { path: redactor.text(&path), line, end_line };
     let found = find(report, subjects, root, search.entry.as_deref());
-    let excerpts = excerpt::all(root, found.values(), redactor);
+    excerpt::fill(&mut report.sources, root, found.values(), redactor);
     let mut found: BTreeMap<_, _> =
         found.into_iter().map(|(subject, lines)| (subject, location(lines))).collect();
-    report.sources.excerpts = excerpts;
     report.sources.server = found.get(&key(SubjectKind::Server, None)).cloned();
     if let Some(lines) = search.config.as_ref().and_then(|path| manifest::config(root, path)) {
         found.entry(key(SubjectKind::Server, None)).or_insert(location(lines));

@@ -1,6 +1,8 @@
 //! The gates that compare with a baseline.
 
-use super::{Decision, Drift, MOST_NAMED, listed, named, open_at_or_above};
+use super::{
+    ACCEPT_LABEL, Acceptance, Decision, Drift, MOST_NAMED, listed, named, open_at_or_above,
+};
 use crate::baseline::drift::CATALOG_GAP;
 use crate::baseline::{Baseline, findings};
 use crate::report::{ChangeClass, Diff, Finding, Report, RuleId, SubjectKind, SurfaceChange};
@@ -35,7 +37,7 @@ impl<'r> Decision<'r> {
         let new = open_at_or_above(self.report, diff.new_findings.clone(), severity);
         if !new.is_empty() {
             let shown = new.iter().take(MOST_NAMED).map(finding_label).collect();
-            self.fail(&format!(
+            self.fail_for_change(&format!(
                 "New at {} or above: {}.",
                 severity.as_str(),
                 listed(shown, new.len())
@@ -93,14 +95,16 @@ impl<'r> Decision<'r> {
         let count = changes.clone().count();
         if count > 0 {
             let shown = changes.take(MOST_NAMED).map(change_label).collect();
-            self.fail(&format!("{label}: {}.", listed(shown, count)));
+            self.fail_for_change(&format!("{label}: {}.", listed(shown, count)));
         }
     }
 
     /// Applies the gate `key` unless this is a first run, and fails it if there is no baseline.
     fn comparison(&mut self, key: &'static str, blind: &str) -> Option<(&'r Report, &'r Diff)> {
         match self.baseline {
-            Baseline::Missing { first_run: true, .. } => return None,
+            Baseline::Missing { first_run: true, .. }
+            | Baseline::Absent { first_run: true, .. } => return None,
+            Baseline::Absent { explanation, .. } => self.fail(explanation.unescaped()),
             Baseline::Missing { path, .. } => self.fail(&format!(
                 "There is no baseline at {}, so {blind}. Write one with --write-baseline and commit it.",
                 path.unescaped()
@@ -132,6 +136,11 @@ impl<'r> Decision<'r> {
 
     /// Where a gate needed the baseline, that gate has said so.
     pub(super) fn explain_missing(&mut self, is_needed: bool) {
+        if let Baseline::Absent { explanation, first_run } = self.baseline
+            && (*first_run || !is_needed)
+        {
+            self.note(explanation.unescaped());
+        }
         let Baseline::Missing { path, first_run } = self.baseline else { return };
         let path = path.unescaped();
         if *first_run {
@@ -143,9 +152,27 @@ impl<'r> Decision<'r> {
         }
     }
 
+    /// A change that was seen can be accepted. Missing evidence cannot.
+    fn fail_for_change(&mut self, reason: &str) {
+        match self.acceptance {
+            Acceptance::Impossible => self.fail(reason),
+            Acceptance::Offered => {
+                self.fail(reason);
+                self.note(&format!(
+                    "If the change is intended, add the label `{ACCEPT_LABEL}` to the pull request and run the job again."
+                ));
+            }
+            Acceptance::Given => {
+                self.note(&format!("Accepted by the label `{ACCEPT_LABEL}`. {reason}"));
+            }
+        }
+    }
+
     fn limit_drop(&mut self, label: &str, delta: Option<f64>, limit: f64) {
         if let Some(fall) = delta.map(|delta| -delta).filter(|fall| *fall > limit) {
-            self.fail(&format!("{label} fell by {fall} points, more than the {limit} allowed."));
+            self.fail_for_change(&format!(
+                "{label} fell by {fall} points, more than the {limit} allowed."
+            ));
         }
     }
 }

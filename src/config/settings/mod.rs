@@ -220,6 +220,7 @@ impl From<GateOptions> for Thresholds {
             max_drop,
             fail_on_new,
             fail_on_drift,
+            ..Self::default()
         }
     }
 }

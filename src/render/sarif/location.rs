@@ -30,19 +30,26 @@ pub fn of(alert: &Alert, sources: &Sources, fallback_path: Option<&str>) -> Loca
     source.and_then(|source| of_source(source, sources)).unwrap_or_else(|| {
         let uri = fallback_path.and_then(relative_uri);
         let uri = uri.or_else(|| relative_uri(&target_path(alert.report)));
-        at(uri.unwrap_or_else(|| LAST_RESORT.to_owned()), 1, 1)
+        at(uri.unwrap_or_else(|| LAST_RESORT.to_owned()), 1, 1, None)
     })
 }
 
 pub fn of_source(source: &report::Location, sources: &Sources) -> Option<Location> {
     let uri = relative_uri(sources.repository_path(source).unescaped())?;
     let line = source.line.max(1);
-    Some(at(uri, line, source.end_line.max(line)))
+    let end_column = sources.end_columns.get(&(source.path.clone(), source.end_line));
+    Some(at(uri, line, source.end_line.max(line), end_column.copied()))
 }
 
-fn at(uri: String, line: u32, end_line: u32) -> Location {
-    let region =
-        Region::builder().start_line(line).start_column(1).end_line(end_line).end_column(1).build();
+/// The end column is exclusive, so a line of unknown length still gets its first character.
+fn at(uri: String, line: u32, end_line: u32, end_column: Option<u32>) -> Location {
+    let end_column = end_column.unwrap_or_default().max(2);
+    let region = Region::builder()
+        .start_line(line)
+        .start_column(1)
+        .end_line(end_line)
+        .end_column(end_column)
+        .build();
     let artifact = ArtifactLocation::builder().uri(uri).build();
     let place = PhysicalLocation::builder().artifact_location(artifact).region(region).build();
     Location::builder().physical_location(place).build()

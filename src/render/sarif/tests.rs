@@ -80,7 +80,7 @@ fn a_source_location_beats_the_fallback_path() {
     assert_eq!(
         *place(&results[0]),
         json!({"artifactLocation": {"uri": "src/my%20tools.py"},
-            "region": {"startLine": 4, "startColumn": 1, "endLine": 6, "endColumn": 1}})
+            "region": {"startLine": 4, "startColumn": 1, "endLine": 6, "endColumn": 2}})
     );
     assert_eq!(place(&results[1])["artifactLocation"]["uri"], "mcpscore.toml");
 }

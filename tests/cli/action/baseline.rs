@@ -5,16 +5,16 @@ use super::step::Step;
 use crate::support::github::{Fault, REPOSITORY, refusal};
 use crate::support::{Loopback, Mcp, Project};
 
-const PATH: &str = "ci/baseline.json";
+pub const PATH: &str = "ci/baseline.json";
 
-fn baseline_of(server: &Loopback) -> String {
+pub fn baseline_of(server: &Loopback) -> String {
     let project = Project::new();
     project.run(&[&server.url(), "--write-baseline", PATH]).exits(0);
     project.read(PATH)
 }
 
 /// The checkout holds a baseline that was refreshed to match `server`.
-fn gated(step: Step, server: &Loopback) -> Step {
+pub fn gated(step: Step, server: &Loopback) -> Step {
     step.project.write(PATH, baseline_of(server));
     step.with("target", &server.url()).with("baseline", &format!("./{PATH}")).with("max-drop", "0")
 }
@@ -30,7 +30,7 @@ fn refreshing_the_baseline_in_a_pull_request_hides_nothing() {
 }
 
 #[test]
-fn a_push_reads_the_checkout() {
+fn a_push_with_no_base_reads_the_checkout() {
     let server = flawed_server();
     let step = gated(Step::on_push(), &server);
     step.run().exits(0);

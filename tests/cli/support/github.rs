@@ -36,6 +36,8 @@ pub struct State {
     /// At the base commit.
     pub files: BTreeMap<String, String>,
     pub changed_files: Vec<Value>,
+    /// Answers by path below the repository, whatever the query. The last of each repeats.
+    pub canned: BTreeMap<String, Vec<Response>>,
     /// Each spoils one request.
     pub faults: Vec<Fault>,
 }
@@ -63,6 +65,18 @@ impl GitHub {
     pub fn comments(&self) -> Vec<String> {
         let state = self.state();
         state.comments.iter().map(|comment| comment["body"].as_str().unwrap().to_owned()).collect()
+    }
+
+    pub fn can(&self, below: &str, answers: impl IntoIterator<Item = Response>) {
+        self.state().canned.insert(below.to_owned(), answers.into_iter().collect());
+    }
+
+    pub fn requests_to(&self, ending: &str) -> Vec<Request> {
+        self.server
+            .requests()
+            .into_iter()
+            .filter(|request| request.path.ends_with(ending))
+            .collect()
     }
 
     /// Of requests to the REST API.
@@ -121,6 +135,9 @@ impl State {
     }
 
     fn answer_in_repository(&mut self, request: &Request, below: &str) -> Response {
+        if let Some(answers) = self.canned.get_mut(below) {
+            return if answers.len() > 1 { answers.remove(0) } else { answers[0].clone() };
+        }
         let is_addressed = |comment: &Value| below == format!("/issues/comments/{}", comment["id"]);
         let addressed = self.comments.iter().position(is_addressed);
         let body = request.json()["body"].take();

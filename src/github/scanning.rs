@@ -1,0 +1,154 @@
+//! `upload-sarif`: what goes to code scanning, and under which commit, ref and category.
+//!
+//! An upload closes every alert of its category that it lacks, so only a whole audit is sent.
+
+use serde_json::{Value, json};
+use url::Url;
+
+use super::event::{self, Event};
+use super::job::Job;
+use super::refusal::ApiError;
+use super::runner::Runner;
+use super::sarif_upload::{self, Failure, Revision};
+use super::{inputs, variable};
+use crate::app::Outcome;
+use crate::config::settings::{Endpoint, Format, Subject};
+use crate::evidence::Skip;
+use crate::report::Report;
+use crate::text::Untrusted;
+
+/// Events whose variables name the code that they run. Most others name the default branch.
+const OWN_CODE_EVENTS: [&str; 4] = ["push", "schedule", "merge_group", "release"];
+/// Their workflows often check out something else, such as a pull request.
+const DISPATCH_EVENTS: [&str; 2] = ["workflow_dispatch", "repository_dispatch"];
+/// From here up, a system hands out ports at random.
+const FIRST_EPHEMERAL_PORT: u16 = 32768;
+const LONGEST_SLUG: usize = 60;
+
+/// Whatever happens, the audit alone decides the step's result.
+pub async fn upload(job: &Job, subject: &Subject, outcome: &mut Outcome, runner: &Runner) {
+    let Some(sarif) = outcome.render(Format::Sarif, &runner.redactor) else {
+        return runner.notice("Nothing was uploaded to code scanning: the audit did not finish.");
+    };
+    let mut log: Value = serde_json::from_str(&sarif).unwrap_or_default();
+    let runs: Vec<Value> = serde_json::from_value(log["runs"].take()).unwrap_or_default();
+    let mut whole = Vec::new();
+    for (mut run, report) in runs.into_iter().zip(outcome.reports()) {
+        if let Some(gap) = gap_in(report) {
+            let target = report.target.visible();
+            runner.warning(&format!("Code scanning keeps its alerts for {target}: {gap}."));
+            continue;
+        }
+        let own = run["automationDetails"]["id"].as_str();
+        let id = match (inputs::text("sarif-category"), own) {
+            (Some(given), own) => format!("{}/{}", given.trim_end_matches('/'), own.unwrap_or("")),
+            (None, Some(own)) => own.to_owned(),
+            (None, None) => format!("{}/", category(job, subject, report)),
+        };
+        run["automationDetails"] = json!({"id": id});
+        whole.push(run);
+    }
+    if whole.is_empty() {
+        return;
+    }
+    let failures = match (revision(job), job.api()) {
+        (Err(cause), _) => {
+            return runner.warning(&format!("Nothing was uploaded to code scanning: {cause}."));
+        }
+        (Ok(revision), Ok(api)) => sarif_upload::deliver(&api, &revision, &log, &whole).await,
+        (_, Err(error)) => vec![Failure::NotSent(error)],
+    };
+    for failure in failures {
+        match failure {
+            Failure::Rejected(cause) => {
+                let text = format!("Code scanning rejected the upload: {cause}");
+                runner.error(&text);
+                outcome.markdown.notices.push(runner.redactor.text(&text));
+            }
+            Failure::NotSent(error) => runner.warning(&format!(
+                "The upload to code scanning failed: {error}\n{}",
+                advice(&job.event, &error)
+            )),
+            Failure::Unconfirmed(cause) => runner.warning(&format!(
+                "Code scanning took the upload, but has not confirmed it: {cause}"
+            )),
+        }
+    }
+}
+
+/// Why a finding could be missing although it is not fixed.
+fn gap_in(report: &Report) -> Option<&'static str> {
+    let mut skipped = report.parts().flat_map(|part| &part.skipped_rules);
+    let has_lost_rules = report.diff.iter().any(|diff| !diff.lost_rules.is_empty());
+    if report.partial {
+        Some("the audit is partial")
+    } else if report.unread_lists().next().is_some() || report.has_unread_skills() {
+        Some("the audit is incomplete, as a list could not be read in full")
+    } else if skipped.any(|skipped| skipped.reason == Skip::RuleError)
+        || !report.unrecorded_rules.is_empty()
+        || has_lost_rules
+        || report.parts().all(|part| part.all_results().next().is_none())
+    {
+        Some("the audit is incomplete, as some rules could not be judged")
+    } else {
+        None
+    }
+}
+
+fn revision(job: &Job) -> Result<Revision, String> {
+    let required = |name| variable(name).ok_or(format!("{name} is not set"));
+    let checked_out = event::checked_out(job.workspace.root());
+    if let Some(pull) = &job.event.pull_request {
+        let [merge, head] = ["merge", "head"].map(|end| format!("refs/pull/{}/{end}", pull.number));
+        let is_at_head = checked_out.is_some() && checked_out == pull.head_commit();
+        // On `pull_request_target`, and once merged, the variables name a branch.
+        return Ok(if variable("GITHUB_REF").as_ref() == Some(&merge) && !is_at_head {
+            Revision { reference: merge, commit: required("GITHUB_SHA")? }
+        } else {
+            let commit = pull.head_commit().ok_or("the event names no head commit")?;
+            Revision { reference: head, commit }
+        });
+    }
+    let (name, commit) = (required("GITHUB_EVENT_NAME")?, required("GITHUB_SHA")?);
+    let is_own_code = OWN_CODE_EVENTS.contains(&name.as_str())
+        || (DISPATCH_EVENTS.contains(&name.as_str()) && checked_out.is_none_or(|at| at == commit));
+    if !is_own_code {
+        return Err(format!("this {name} event does not say which commit was audited"));
+    }
+    Ok(Revision { reference: required("GITHUB_REF")?, commit })
+}
+
+/// The same on every run and runner, and different for each server.
+fn category(job: &Job, subject: &Subject, report: &Report) -> String {
+    let name = match subject.server().map(|server| &server.endpoint) {
+        Some(Endpoint::Http { url, .. }) => address(url, report),
+        _ => {
+            let root = job.workspace.root().to_string_lossy();
+            super::action::lasting_name(subject).replace(&*root, "").trim().to_owned()
+        }
+    };
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let slug = words.collect::<Vec<_>>().join("-");
+    format!("mcpscore/{slug:.LONGEST_SLUG$}-{:.8}", Untrusted::digest(&name).unescaped())
+}
+
+/// The server's own name stands in for a port that changes with every run.
+fn address(url: &Url, report: &Report) -> String {
+    let port = match url.port() {
+        Some(FIRST_EPHEMERAL_PORT..) => {
+            let name = report.server_info.as_ref().and_then(|info| info.name.as_ref());
+            name.map(|name| name.unescaped().to_owned())
+        }
+        port => port.map(|port| port.to_string()),
+    };
+    format!("{}:{}{}", url.host_str().unwrap_or_default(), port.unwrap_or_default(), url.path())
+}
+
+fn advice(event: &Event, error: &ApiError) -> &'static str {
+    let is_fork = event.pull_request.as_ref().is_some_and(|pull| pull.is_from_fork());
+    match (error.lacks_permission(), is_fork) {
+        (true, true) => "A fork's token cannot upload. The job summary has the findings.",
+        (true, false) => "Give the job `security-events: write`, or leave out `upload-sarif`.",
+        (false, _) => "The job summary has the findings.",
+    }
+}

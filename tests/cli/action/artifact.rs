@@ -1,0 +1,118 @@
+//! `baseline: artifact`.
+
+use std::io::{Cursor, Write};
+
+use serde_json::{Value, json};
+
+use super::baseline::baseline_of;
+use super::flawed_server;
+use super::step::Step;
+use crate::support::github::{BASE_COMMIT, refusal};
+use crate::support::{Loopback, Mcp, Response};
+
+/// A pull request with a flaw, and storage with a report of it before the flaw and one after.
+struct Scene {
+    step: Step,
+    storage: Loopback,
+    _server: Loopback,
+}
+
+fn zipped(report: &str) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    zip.start_file("mcpscore-report.json", zip::write::SimpleFileOptions::default()).unwrap();
+    zip.write_all(report.as_bytes()).unwrap();
+    zip.finish().unwrap().into_inner()
+}
+
+/// A failed push to the default branch, but for `changes`.
+fn run(id: u64, changes: Value) -> Value {
+    let mut run = json!({"id": id, "event": "push", "path": ".github/workflows/audit.yml",
+        "head_sha": "01d", "head_branch": "main", "head_repository": {"id": 1},
+        "conclusion": "failure", "report": "/sound", "expired": false});
+    run.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    run
+}
+
+impl Scene {
+    fn new() -> Self {
+        let server = flawed_server();
+        let [sound, flawed] = [&Mcp::sound().serve(), &server].map(|it| zipped(&baseline_of(it)));
+        let storage = Loopback::serve(move |request| {
+            let zip = if request.path == "/sound" { &sound } else { &flawed };
+            Response::text(200, "application/zip", zip.clone())
+        });
+        let workflow = "acme/notes/.github/workflows/audit.yml@refs/pull/7/merge";
+        let step = Step::on_pull_request().with_variable("GITHUB_WORKFLOW_REF", workflow);
+        let step = step.with("target", &server.url()).with("baseline", "artifact");
+        step.github.can("", [Response::json(200, &json!({"id": 1, "default_branch": "main"}))]);
+        Self { step: step.with("max-drop", "0"), storage, _server: server }
+    }
+
+    /// Newest first, each with one artifact.
+    fn with_runs(&self, runs: &[Value]) -> &Step {
+        let can = |below: &str, body| self.step.github.can(below, [Response::json(200, &body)]);
+        let mut all = Vec::new();
+        for run in runs {
+            let id = &run["id"];
+            let origin = json!({"id": id, "head_sha": run["head_sha"],
+                "head_branch": run["head_branch"], "head_repository_id": run["head_repository"]["id"]});
+            let artifact = json!({"id": id, "expired": run["expired"], "workflow_run": origin});
+            can(&format!("/actions/runs/{id}/artifacts"), json!({"artifacts": [artifact]}));
+            let address = format!("{}{}", self.storage.origin, run["report"].as_str().unwrap());
+            let redirect = Response::empty(302).and_header("location", &address);
+            self.step.github.can(&format!("/actions/artifacts/{id}/zip"), [redirect]);
+            all.push(artifact);
+        }
+        can("/actions/artifacts", json!({"artifacts": all}));
+        can("/actions/runs", json!({"workflow_runs": runs}));
+        &self.step
+    }
+}
+
+#[test]
+fn only_the_default_branchs_own_runs_are_trusted() {
+    let forged = [
+        json!({"head_repository": {"id": 2}}),
+        json!({"event": "pull_request"}),
+        json!({"event": "pull_request_target"}),
+        json!({"event": "workflow_run"}),
+        json!({"head_branch": "topic"}),
+        json!({"path": ".github/workflows/other.yml"}),
+    ];
+    let forged = forged.into_iter().zip(2..).map(|(mut changes, id)| {
+        changes["report"] = "/flawed".into();
+        changes["head_sha"] = BASE_COMMIT.into();
+        run(id, changes)
+    });
+    let scene = Scene::new();
+    let step = scene.with_runs(&forged.chain([run(1, json!({}))]).collect::<Vec<_>>());
+    step.run().exits(3);
+    assert!(
+        step.summary().contains("of commit `01d`") && !step.summary().contains("write-baseline")
+    );
+    let downloads = scene.storage.requests();
+    assert!(downloads.len() == 1 && downloads[0].header("authorization").is_none());
+}
+
+#[test]
+fn the_base_commits_run_beats_a_newer_one() {
+    let (scene, base) = (Scene::new(), run(1, json!({"head_sha": BASE_COMMIT})));
+    let step = scene.with_runs(&[run(2, json!({"report": "/flawed"})), base]);
+    step.run().exits(3);
+    assert!(step.summary().contains("fell by") && !step.summary().contains("has no report"));
+}
+
+#[test]
+fn a_first_run_passes_but_expiry_and_a_refusal_do_not() {
+    let scene = Scene::new();
+    scene.with_runs(&[]).run().exits(0);
+    assert!(scene.step.summary().contains("First run"));
+    scene.with_runs(&[run(1, json!({"expired": true}))]).run().exits(3);
+    assert!(scene.step.summary().contains("has expired"));
+    let step = scene.with_runs(&[run(1, json!({}))]);
+    step.github.can("/actions/artifacts/1/zip", [refusal(410, "Artifact has expired")]);
+    step.run().exits(3);
+    assert!(step.summary().contains("has expired"));
+    step.github.can("/actions/runs", [refusal(403, "Resource not accessible by integration")]);
+    step.run().exits(1).complains("actions: read");
+}
