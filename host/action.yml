@@ -49,8 +49,12 @@ inputs:
     description: The reports of all shards, or a folder of them, to join in place of an audit.
     required: false
   baseline:
-    description: An earlier report to compare with. On a pull request it is read at the base commit.
+    description: An earlier report to compare with. It is read at the base commit. `artifact` takes the report of a run on the default branch instead.
     required: false
+  artifact-name:
+    description: "For `baseline: artifact`, the name under which a later step uploads the report."
+    required: false
+    default: mcpscore-report
   min-score:
     description: Fail below this percentage.
     required: false
@@ -94,6 +98,12 @@ inputs:
     default: mcpscore-report.json
   sarif-path:
     description: Where to write SARIF for code scanning. By default none is written.
+    required: false
+  upload-sarif:
+    description: "`true` uploads the findings to code scanning. It needs `security-events: write`."
+    required: false
+  sarif-category:
+    description: The category of that upload. By default, one made from the server's command or URL.
     required: false
   junit-path:
     description: Where to write JUnit XML. By default none is written.
@@ -194,6 +204,7 @@ runs:
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_MERGE: ${{ inputs.merge }}
         INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_ARTIFACT_NAME: ${{ inputs.artifact-name }}
         INPUT_MIN_SCORE: ${{ inputs.min-score }}
         INPUT_MIN_READINESS: ${{ inputs.min-readiness }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
@@ -208,6 +219,8 @@ runs:
         INPUT_ISSUE: ${{ inputs.issue }}
         INPUT_REPORT_PATH: ${{ inputs.report-path }}
         INPUT_SARIF_PATH: ${{ inputs.sarif-path }}
+        INPUT_UPLOAD_SARIF: ${{ inputs.upload-sarif }}
+        INPUT_SARIF_CATEGORY: ${{ inputs.sarif-category }}
         INPUT_JUNIT_PATH: ${{ inputs.junit-path }}
         INPUT_BADGE_PATH: ${{ inputs.badge-path }}
         INPUT_SOURCE: ${{ inputs.source }}
