@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Baseline, Drift, Thresholds, apply, fit_to_commit};
+use super::{ACCEPT_LABEL, Acceptance, Baseline, Drift, Thresholds, apply, fit_to_commit};
 use crate::report::{Fleet, Gate, Report, Vanished};
 use crate::text::{Redactor, Untrusted};
 
@@ -60,8 +60,10 @@ fn apply_to_member(report: &mut Report, baseline: &Baseline, thresholds: &Thresh
 
 /// A new server has no score to drop from and no client to break, but all its findings are new.
 fn apply_to_newcomer(report: &mut Report, thresholds: &Thresholds) {
+    let is_accepted = thresholds.acceptance == Acceptance::Given;
+    let fail_on_new = thresholds.fail_on_new.filter(|_| !is_accepted);
     let own = Thresholds {
-        fail_on: thresholds.fail_on.into_iter().chain(thresholds.fail_on_new).min(),
+        fail_on: thresholds.fail_on.into_iter().chain(fail_on_new).min(),
         max_drop: None,
         fail_on_new: None,
         fail_on_drift: None,
@@ -70,7 +72,9 @@ fn apply_to_newcomer(report: &mut Report, thresholds: &Thresholds) {
     apply(report, &Baseline::NotAsked, &own);
     let gate = report.gate.get_or_insert_default();
     let remark = "The baseline lacks this server, so all of it is new.".into();
-    if thresholds.fail_on_drift == Some(Drift::Any) {
+    if is_accepted {
+        gate.notes.extend([remark, sentence(format!("Accepted by the label `{ACCEPT_LABEL}`."))]);
+    } else if thresholds.fail_on_drift == Some(Drift::Any) {
         (gate.passed, gate.only_smoke_failed) = (false, false);
         gate.applied.push("fail_on_drift".into());
         gate.reasons.push(remark);
@@ -81,8 +85,7 @@ fn apply_to_newcomer(report: &mut Report, thresholds: &Thresholds) {
 
 fn vanished(fleet: &Fleet, baseline: &Baseline, thresholds: &Thresholds) -> Vec<Vanished> {
     let Baseline::OfMany(old) = baseline else { return Vec::new() };
-    let Thresholds { max_drop, fail_on_new, fail_on_drift, .. } = thresholds;
-    let fails_gate = max_drop.is_some() || fail_on_new.is_some() || fail_on_drift.is_some();
+    let fails_gate = thresholds.needs_baseline() && thresholds.acceptance != Acceptance::Given;
     let gone = old.servers.iter().filter(|name| fleet.covers(name) && !fleet.lists(name));
     gone.map(|name| Vanished { name: name.clone(), fails_gate }).collect()
 }

@@ -93,3 +93,18 @@ fn a_new_ref_or_a_lost_commit_is_compared_with_the_checkout() {
         assert_eq!(step.outputs()["score-delta"], "0");
     }
 }
+
+#[test]
+fn the_label_lets_one_of_many_servers_come_and_another_go() {
+    let server = flawed_server();
+    let list = |name| format!("[[servers]]\nname = '{name}'\nurl = '{}'", server.url());
+    let step = Step::on_pull_request().with("baseline", PATH).with("fail-on-new", "low");
+    step.project.write("mcpscore.toml", list("old"));
+    step.project.run(&["--write-baseline", PATH]).exits(0);
+    step.github.state().files.insert(PATH.to_owned(), step.project.read(PATH));
+    step.project.write("mcpscore.toml", list("new"));
+    step.run().exits(3);
+    label_now(&step, true);
+    step.run().exits(0);
+    assert!(step.summary().contains("Accepted by the label"));
+}
