@@ -19,6 +19,7 @@ jobs:
     runs-on: ubuntu-latest
     permissions:
       contents: read
+      pull-requests: read # the label mcpscore-accept, on a re-run and after the merge
     strategy:
       fail-fast: false
       matrix:
@@ -27,12 +28,13 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: mcpscore/action@v1
+      - id: mcpscore
+        uses: mcpscore/action@v1
         with:
           shard: ${{ matrix.shard }}/4
           report-path: shard-${{ matrix.shard }}.json
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
-        if: ${{ !cancelled() }}
+        if: ${{ !cancelled() && steps.mcpscore.outputs.report-path != '' }}
         with:
           name: mcpscore-shard-${{ matrix.shard }}
           path: shard-${{ matrix.shard }}.json

@@ -99,7 +99,8 @@ fn overall(fleet: &Fleet) -> Gate {
     }
     for Vanished { name, fails_gate } in &fleet.vanished {
         let text = "The baseline has this server, and the list does not. \
-                    If that is meant, write the baseline again.";
+                    If that is meant, write the baseline again; a pull request needs the label \
+                    `mcpscore-accept`.";
         if *fails_gate { &mut gate.reasons } else { &mut gate.notes }.push(about(name, text));
     }
     if !fleet.left_out.is_empty() {

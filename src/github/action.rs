@@ -1,15 +1,18 @@
 //! One run of the Action: audit, publish everything, and only then fail.
 
+use std::path::PathBuf;
+
 use super::base_config::BaseConfig;
 use super::inputs::{Inputs, ParseFlags};
 use super::job::Job;
 use super::outputs::{self, Written};
 use super::runner::{MOST_SUMMARY_BYTES, Runner};
+use super::workspace::Workspace;
 use super::{annotations, artifact, base, commenting, credentials, label, publish, scanning};
 use crate::app::{self, Outcome};
 use crate::config::options::ConfigChoice;
 use crate::config::settings::{Endpoint, Format, Subject};
-use crate::config::{ConfigFile, Settings, Variables};
+use crate::config::{ConfigFile, Options, Settings, Variables};
 use crate::console::Console;
 use crate::error::{Error, Exit};
 
@@ -20,6 +23,8 @@ struct Action {
     settings: Settings,
     config_choice: ConfigChoice,
     config: Option<ConfigFile>,
+    /// Keys the comment and the tracking issue.
+    name: String,
     upload_sarif: bool,
 }
 
@@ -47,11 +52,11 @@ pub async fn run(parse_flags: ParseFlags, console: &Console) -> Exit {
     }
     // The comment comes last, since a job can be cancelled while it waits out a rate limit.
     let exit = conclude(exit, &mut outcome, written, &runner);
-    let server = lasting_name(&action.settings.subject);
+    let server = &action.name;
     // The job that merges the shards speaks for them all.
     if !action.settings.subject.is_shard() {
-        commenting::post(&action.job, Some(&server), &outcome, &runner).await;
-        super::tracking::track(&action.job, &server, exit, &mut outcome, &runner).await;
+        commenting::post(&action.job, Some(server), &outcome, &runner).await;
+        super::tracking::track(&action.job, server, exit, &mut outcome, &runner).await;
     }
     exit
 }
@@ -62,8 +67,15 @@ impl Action {
         let Inputs { mut options, upload_sarif } = Inputs::read(parse_flags, console)?;
         options.server.user = job.workspace.owner;
         let (config_choice, config) = (options.config.clone(), options.config.load()?);
-        let settings = Settings::new(options, config.as_ref(), &Variables::of_process(), console)?;
-        Ok(Self { job, settings, config_choice, config, upload_sarif })
+        let list = list_name(&options, &job.workspace);
+        let mut settings =
+            Settings::new(options, config.as_ref(), &Variables::of_process(), console)?;
+        artifact::adopt_from(config.as_ref(), &mut settings);
+        let mut name = lasting_name(&settings.subject);
+        if matches!(settings.subject, Subject::Fleet(_) | Subject::Shards(_)) {
+            name += &list;
+        }
+        Ok(Self { job, settings, config_choice, config, name, upload_sarif })
     }
 
     async fn audit(&mut self, console: &Console) -> Outcome {
@@ -153,6 +165,15 @@ pub fn lasting_name(subject: &Subject) -> String {
             Endpoint::Script(_) | Endpoint::Catalog(_) => server.shown.unescaped().to_owned(),
         },
     }
+}
+
+/// Where a step's servers come from. Their names will not do, since a list grows.
+fn list_name(options: &Options, workspace: &Workspace) -> String {
+    let Options { config, server, fleet, .. } = options;
+    let target = server.target.as_ref().map(PathBuf::from);
+    let paths = config.path.iter().chain(&target).chain(&fleet.file).chain(&fleet.merge);
+    let parts = paths.map(|path| workspace.relative(path)).chain(fleet.only.iter().cloned());
+    parts.flat_map(|part| ["\n".to_owned(), part]).collect()
 }
 
 /// Tells the runner how it went. An output that a later step cannot read fails this one.

@@ -2,6 +2,7 @@
 //!
 //! Any run can upload an artifact of any name, a fork's too, so only the run tells whom to trust.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use reqwest::StatusCode;
@@ -15,11 +16,12 @@ use super::refusal::ApiError;
 use super::{archive, base, inputs, variable};
 use crate::app;
 use crate::baseline::Baseline;
-use crate::config::Settings;
 use crate::config::settings::Format;
+use crate::config::{ConfigFile, Settings};
 use crate::error::Error;
 use crate::text::Redactor;
 
+const KEYWORD: &str = "artifact";
 const DEFAULT_NAME: &str = "mcpscore-report";
 /// Events that run the branch's own code, with no input from anyone else.
 const TRUSTED_EVENTS: [&str; 2] = ["push", "schedule"];
@@ -85,12 +87,26 @@ struct Search<'a> {
     name: &'a str,
     repository: Repository,
     own_run: Option<u64>,
+    file_name: Option<&'a OsStr>,
     saw_expired: bool,
+    /// The best report that lacks one of its servers, in case no whole one turns up.
+    with_gaps: Option<Found>,
 }
 
 /// `./artifact` still names a file.
 pub fn is_asked(settings: &Settings) -> bool {
-    settings.baseline.as_deref() == Some(Path::new("artifact"))
+    settings.baseline.as_deref() == Some(Path::new(KEYWORD))
+}
+
+/// A config's paths are joined to its folder, the keyword too.
+pub fn is_asked_by(config: &ConfigFile) -> bool {
+    config.options.baseline.path == Some(config.path.with_file_name(KEYWORD))
+}
+
+pub fn adopt_from(config: Option<&ConfigFile>, settings: &mut Settings) {
+    if config.is_some_and(|it| is_asked_by(it) && it.options.baseline.path == settings.baseline) {
+        settings.baseline = Some(KEYWORD.into());
+    }
 }
 
 /// The baseline, and a notice if it is not the base commit's.
@@ -105,21 +121,29 @@ pub async fn baseline(
     let api = job.api().map_err(unreadable)?;
     let repository = api.get(&api.route("")).await.map_err(unreadable)?;
     let own_run = variable("GITHUB_RUN_ID").and_then(|id| id.parse().ok());
-    let mut search =
-        Search { api: &api, job, name: &name, repository, own_run, saw_expired: false };
+    let reports = settings.outputs.iter().filter(|output| output.format == Format::Json);
+    let file_name = reports.filter_map(|output| output.destination.path()?.file_name()).next();
+    let mut search = Search {
+        api: &api,
+        job,
+        name: &name,
+        repository,
+        own_run,
+        file_name,
+        saw_expired: false,
+        with_gaps: None,
+    };
     let base = job.event.base_commit(job.workspace.root());
-    let found = search.find(base.as_deref()).await.map_err(unreadable)?;
+    let found = search.find(base.as_deref()).await.map_err(unreadable)?.or(search.with_gaps.take());
     let Some(Found { zip, commit }) = found else { return Ok((search.absence(redactor), None)) };
 
     let place = format!("{place} of commit {commit:.7}");
-    let reports = settings.outputs.iter().filter(|output| output.format == Format::Json);
-    let file_name = reports.filter_map(|output| output.destination.path()?.file_name()).next();
     let bytes = archive::report_in(&zip, file_name).map_err(|cause| {
         let next_step = "Upload the file at `report-path`, and no other, under that name.";
         Error::usage(format!("cannot use the baseline {place}: {cause}"), next_step)
     })?;
     let notice = base.filter(|base| *base != commit).map(|base| {
-        format!("The base commit {base:.7} has no report, so the baseline is the {place}.")
+        format!("The base commit {base:.7} has no whole report, so the baseline is the {place}.")
     });
     Ok((app::baseline_from(&bytes, Path::new(&place))?, notice))
 }
@@ -157,7 +181,7 @@ impl Search<'_> {
                 }
                 checked += 1;
                 if checked > MOST_RUNS_CHECKED {
-                    return Err(self.crowded_out());
+                    return self.with_gaps.take().map(Some).ok_or_else(|| self.crowded_out());
                 }
                 if self.trusted_runs(&origin.head_sha).await?.iter().any(|run| run.id == origin.id)
                     && let Some(found) = self.download(artifact, &origin.head_sha).await?
@@ -223,7 +247,7 @@ impl Search<'_> {
         self.api.get(&route).await
     }
 
-    /// None if it has expired, which it can do after it was listed.
+    /// None if it has expired, which it can do after it was listed, or if it lacks a server.
     async fn download(
         &mut self,
         artifact: &Artifact,
@@ -232,11 +256,25 @@ impl Search<'_> {
         if !artifact.expired {
             match archive::download(self.api, artifact.id).await {
                 Err(error) if error.has_status(StatusCode::GONE) => {}
-                zip => return Ok(Some(Found { zip: zip?, commit: commit.to_owned() })),
+                zip => {
+                    let found = Found { zip: zip?, commit: commit.to_owned() };
+                    if !self.lacks_a_server(&found) {
+                        return Ok(Some(found));
+                    }
+                    self.with_gaps.get_or_insert(found);
+                    return Ok(None);
+                }
             }
         }
         self.saw_expired = true;
         Ok(None)
+    }
+
+    /// One server's outage on the default branch must not fail every pull request after it.
+    fn lacks_a_server(&self, found: &Found) -> bool {
+        let bytes = archive::report_in(&found.zip, self.file_name).unwrap_or_default();
+        let baseline = app::baseline_from(&bytes, Path::new(self.name));
+        matches!(baseline, Ok(Baseline::OfMany(fleet)) if !fleet.unaudited.is_empty())
     }
 
     fn crowded_out(&self) -> ApiError {

@@ -31,10 +31,30 @@ pub async fn baseline(
     base_config: BaseConfig,
     console: &Console,
 ) -> Result<(Baseline, Option<String>), Error> {
-    if artifact::is_asked(settings) {
-        return artifact::baseline(job, settings, console.redactor()).await;
+    let (earlier, was_artifact) = match &base_config {
+        BaseConfig::Found(base) => {
+            (base.options.baseline.path.clone(), artifact::is_asked_by(base))
+        }
+        _ => (None, false),
+    };
+    // A change between a file and an artifact is no first run.
+    if !artifact::is_asked(settings) {
+        return match committed(job, settings, config, base_config, console).await? {
+            Baseline::Missing { first_run: true, .. } if was_artifact => {
+                artifact::baseline(job, settings, console.redactor()).await
+            }
+            baseline => Ok((baseline, None)),
+        };
     }
-    Ok((committed(job, settings, config, base_config, console).await?, None))
+    let found = artifact::baseline(job, settings, console.redactor()).await?;
+    if let (Baseline::Absent { first_run: true, .. }, Some(path)) = (&found.0, earlier)
+        && !was_artifact
+        && let Some(BaseFile { place, bytes: Some(bytes) }) = file(job, &path, "baseline").await?
+    {
+        let notice = format!("There is no baseline artifact yet, so the baseline is {place}.");
+        return Ok((app::baseline_from(&bytes, Path::new(&place))?, Some(notice)));
+    }
+    Ok(found)
 }
 
 /// A change that moves the baseline is still compared with the one that its base used.

@@ -7,7 +7,8 @@ use crate::text::{Redactor, Untrusted};
 
 const OPENING: &str = "<!-- mcpscore-run ";
 const CLOSING: &str = " -->";
-const SERVER_INPUTS: [&str; 5] = ["target", "command", "package", "catalog", "config"];
+const SERVER_INPUTS: [&str; 8] =
+    ["target", "command", "package", "catalog", "config", "servers", "only", "merge"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

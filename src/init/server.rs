@@ -12,6 +12,9 @@ use crate::text::Redactor;
 const NAME_IT: &str = "Run this in the server's folder, or name the server: \
                        `mcpscore init URL` or `mcpscore init --stdio COMMAND`.";
 
+const FOR_MANY: &str = "For a list, write the baseline with --write-baseline, and start from \
+                        examples/workflows/fleet.yml in mcpscore's repository.";
+
 #[derive(Default)]
 pub(super) struct Server {
     pub url: Option<String>,
@@ -72,6 +75,11 @@ impl Server {
         arguments: &InitArguments,
         folder: &Folder,
     ) -> Result<Self, Error> {
+        if config.options.fleet.names_servers() {
+            let cause =
+                format!("{} lists many servers, and init sets up one", config.path.display());
+            return Err(Error::usage(cause, FOR_MANY));
+        }
         let options = &config.options.server;
         let start = options.start.as_ref().map(|command| &command.words);
         let command = options.stdio.as_ref().or(start).map(|words| lossy(words));
@@ -146,6 +154,9 @@ fn script_command(script: &str, folder: &Folder) -> Result<Vec<String>, Error> {
     let mut command = match Path::new(script).extension().and_then(|end| end.to_str()) {
         Some("py") => python::interpreter(folder)?,
         Some("js" | "mjs" | "cjs") => vec!["node".to_owned()],
+        Some("json" | "jsonc") => {
+            return Err(Error::usage("init sets up one server, not a client's list", FOR_MANY));
+        }
         _ => return Err(Error::usage("the target is not a URL, a .py or a .js file", NAME_IT)),
     };
     command.push(script.to_owned());

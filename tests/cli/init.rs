@@ -84,3 +84,12 @@ fn nothing_is_written_without_a_server_or_with_a_credential() {
         .complains("credential");
     assert!(!project.path("mcpscore.toml").exists() && !project.path(".github").exists());
 }
+
+#[test]
+fn a_list_of_servers_is_refused_with_advice_that_fits_it() {
+    let project = Project::new();
+    project.run(&["init", ".mcp.json"]).exits(1).complains("--write-baseline");
+    project.write("mcpscore.toml", "[[servers]]\nname = 'a'\ncommand = 'a'");
+    project.run(&["init"]).exits(1).complains("lists many servers");
+    assert!(!project.path(WORKFLOW).exists());
+}

@@ -50,18 +50,20 @@ impl Audit {
             at: jiff::Timestamp::now().as_second(),
             score: lowest.and_then(|score| score.try_into().ok()),
             passed: exit == Exit::Passed,
-            is_whole: lowest.is_some() && reports.iter().all(|report| report.is_whole()),
+            is_whole: lowest.is_some()
+                && outcome.fleet().is_none_or(|fleet| fleet.unaudited.is_empty())
+                && reports.iter().all(|report| report.is_whole()),
         };
         let reasons = outcome.gate().into_iter().flat_map(|gate| &gate.reasons);
-        let lines = reports.iter().flat_map(|report| problems(report, reports.len() > 1));
+        let lines = reports.iter().copied().flat_map(problems);
         let lines = lines.map(|line| redactor.text(&line)).chain(reasons.cloned());
         Self { run, problems: lines.map(|line| line.shortened(LONGEST_PROBLEM)).collect() }
     }
 }
 
-fn problems(report: &Report, names_server: bool) -> Vec<String> {
+fn problems(report: &Report) -> Vec<String> {
     let line = |what: &str, name: &Option<Untrusted>, pointer: &Untrusted| {
-        let server = names_server.then(|| report.target.shortened(60));
+        let server = report.name.as_ref().map(|name| name.shortened(60));
         let words =
             [Some(what), name.as_ref().map(Untrusted::unescaped), Some(pointer.unescaped())];
         let words = server.iter().map(Untrusted::unescaped).chain(words.into_iter().flatten());

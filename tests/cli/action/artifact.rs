@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 use super::baseline::baseline_of;
 use super::flawed_server;
 use super::step::Step;
+use crate::fleet::{config, host};
 use crate::support::github::{BASE_COMMIT, refusal};
-use crate::support::{Loopback, Mcp, Response};
+use crate::support::{Loopback, Mcp, Project, Response};
 
 /// A pull request with a flaw, and storage with a report of it before the flaw and one after.
 struct Scene {
@@ -99,7 +100,7 @@ fn the_base_commits_run_beats_a_newer_one() {
     let (scene, base) = (Scene::new(), run(1, json!({"head_sha": BASE_COMMIT})));
     let step = scene.with_runs(&[run(2, json!({"report": "/flawed"})), base]);
     step.run().exits(3);
-    assert!(step.summary().contains("fell by") && !step.summary().contains("has no report"));
+    assert!(step.summary().contains("fell by") && !step.summary().contains("has no whole report"));
 }
 
 #[test]
@@ -115,4 +116,49 @@ fn a_first_run_passes_but_expiry_and_a_refusal_do_not() {
     assert!(step.summary().contains("has expired"));
     step.github.can("/actions/runs", [refusal(403, "Resource not accessible by integration")]);
     step.run().exits(1).complains("actions: read");
+}
+
+#[test]
+fn a_change_between_a_file_and_an_artifact_is_no_first_run() {
+    let naming = |path: &str| format!("baseline.path = '{path}'");
+    for (before, after, runs) in
+        [("old.json", "artifact", vec![]), ("artifact", "new.json", vec![run(1, json!({}))])]
+    {
+        let mut scene = Scene::new();
+        scene.step = scene.step.with("baseline", "").with("config", "api/gate.toml");
+        let step = scene.with_runs(&runs);
+        step.project.write("api/gate.toml", naming(after));
+        step.github.state().files.extend([
+            ("api/gate.toml".to_owned(), naming(before)),
+            ("api/old.json".to_owned(), baseline_of(&Mcp::sound().serve())),
+        ]);
+        step.run().exits(3);
+        assert!(step.summary().contains("fell by"), "{}", step.summary());
+    }
+}
+
+#[test]
+fn a_list_skips_a_report_with_a_dead_server_and_changes_with_the_label() {
+    let host = host(Mcp::sound());
+    let whole = config(&host, &["a", "b"]);
+    let [sound, gapped] = [whole.clone(), whole.replace("/b'", "/dead'")].map(|list| {
+        zipped(&Project::new().with_file("mcpscore.toml", list).run(&["--json"]).stdout)
+    });
+    let mut scene = Scene::new();
+    scene.storage = Loopback::serve(move |request| {
+        let zip = if request.path == "/sound" { &sound } else { &gapped };
+        Response::text(200, "application/zip", zip.clone())
+    });
+    scene.step = scene.step.with("target", "").with("fail-on-drift", "any");
+    scene.step.project.write("mcpscore.toml", &whole);
+    let outage = run(2, json!({"head_sha": BASE_COMMIT, "report": "/gapped"}));
+    scene.with_runs(std::slice::from_ref(&outage)).run().exits(3);
+    let step = scene.with_runs(&[outage, run(1, json!({}))]);
+    step.run().exits(0);
+
+    step.project.write("mcpscore.toml", config(&host, &["a", "c"]));
+    step.run().exits(3);
+    let labelled = json!({"labels": [{"name": "mcpscore-accept"}]});
+    step.github.can("/issues/7", [Response::json(200, &labelled)]);
+    step.run().exits(0);
 }
