@@ -99,9 +99,13 @@ fn overall(fleet: &Fleet) -> Gate {
     }
     for Vanished { name, fails_gate } in &fleet.vanished {
         let text = "The baseline has this server, and the list does not. \
-                    If that is meant, write the baseline again; a pull request needs the label \
-                    `mcpscore-accept`.";
-        if *fails_gate { &mut gate.reasons } else { &mut gate.notes }.push(about(name, text));
+                    If that is meant, write the baseline again";
+        if *fails_gate {
+            let text = format!("{text}; a pull request needs the label `{ACCEPT_LABEL}`.");
+            gate.reasons.push(about(name, &text));
+        } else {
+            gate.notes.push(about(name, &format!("{text}.")));
+        }
     }
     if !fleet.left_out.is_empty() {
         let count = fleet.left_out.len();

@@ -164,3 +164,18 @@ fn a_report_that_cannot_be_used_withdraws_the_last_result() {
         std::os::unix::fs::symlink("event.json", step.project.path(REPORT)).unwrap();
     });
 }
+
+#[test]
+fn a_report_of_many_servers_is_posted_with_its_origin_and_as_text() {
+    let (step, host) = (step(), crate::fleet::host(crate::support::Mcp::sound()));
+    step.project.write("mcpscore.toml", crate::fleet::config(&host, &["a", "dead"]));
+    step.project.run(&["--report", REPORT]).exits(2);
+    edit(&step, REPORT, |fleet| {
+        let name = json!("z</details><img src=x>");
+        (fleet["servers"][1], fleet["unaudited"][0]["name"]) = (name.clone(), name);
+    });
+    step.run().exits(0);
+    let comment = step.github.comments().remove(0);
+    assert!(comment.contains("own run") && comment.contains("2 servers"), "{comment}");
+    assert!(comment.contains("not audited") && !comment.contains("<img"), "{comment}");
+}
