@@ -77,7 +77,7 @@ pub async fn upload(job: &Job, subject: &Subject, outcome: &mut Outcome, runner:
 }
 
 /// Why a finding could be missing although it is not fixed.
-fn gap_in(report: &Report) -> Option<&'static str> {
+pub(super) fn gap_in(report: &Report) -> Option<&'static str> {
     let mut skipped = report.parts().flat_map(|part| &part.skipped_rules);
     let has_lost_rules = report.diff.iter().any(|diff| !diff.lost_rules.is_empty());
     if report.partial {

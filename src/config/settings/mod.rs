@@ -99,9 +99,11 @@ impl Settings {
             Ok::<_, Error>(Self { config: facts.clone(), ..settings })
         };
         let many = fleet::subject(&options, variables, console, |member| settle(member, None))?;
-        let refresh_command = (options.baseline.path.as_deref())
+        let settings = settle(options, many)?;
+        // Only now does the redactor know the secrets that the command could repeat.
+        let refresh_command = (settings.baseline.as_deref())
             .and_then(|path| refresh::command(&given, path, console.redactor()));
-        Ok(Self { refresh_command, ..settle(options, many)? })
+        Ok(Self { refresh_command, ..settings })
     }
 
     /// `options` hold all layers. `many` is the subject, if that is more than one server.
