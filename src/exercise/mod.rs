@@ -4,6 +4,7 @@ mod arguments;
 mod caller;
 mod mirrored;
 mod schema;
+pub mod security;
 mod smoke;
 
 pub use schema::local_pointer;

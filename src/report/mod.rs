@@ -16,6 +16,7 @@ pub mod samples;
 #[cfg(test)]
 mod schema;
 mod score;
+mod security;
 mod skills;
 mod smoke;
 mod sources;
@@ -30,6 +31,7 @@ pub use model::*;
 pub use outcome::{Diff, Gate, Mismatch};
 pub use results::{RuleId, RuleResult, SkippedRule};
 pub use score::{Score, Summary};
+pub use security::*;
 pub use smoke::{CheckVerdict, Smoke, SmokeCheck, SmokeCoverage, SmokeSummary};
 pub use sources::Sources;
 pub use surface::{Surface, SurfaceItem};

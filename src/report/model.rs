@@ -48,6 +48,8 @@ pub struct Report {
     pub config: Option<ConfigFacts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub smoke: Option<Smoke>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub security: Option<super::Security>,
     /// Absent in a report of the Python mcpscore, as are all the keys below.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ruleset: Option<RuleSet>,

@@ -1,0 +1,88 @@
+//! The `security` block. It stands outside the score.
+
+use serde::{Deserialize, Serialize};
+
+use super::{CheckVerdict, FindingSubject, RuleId};
+use crate::text::Untrusted;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Security {
+    /// Why the plan did not start, or did not reach its end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Untrusted>,
+    pub non_production: bool,
+    pub checks: Vec<SecurityCheck>,
+    pub matrix: AccessMatrix,
+    /// Only in a dry run: what would be sent, in order.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub planned: Option<Vec<PlannedRequest>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct SecurityCheck {
+    pub check_id: RuleId,
+    pub subject: FindingSubject,
+    /// Tells apart the verdicts of one check on one subject, as an argument or an identity does.
+    #[serde(default)]
+    pub pointer: Untrusted,
+    pub verdict: CheckVerdict,
+    pub message: Untrusted,
+    /// Of a failure: what shows it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exchanges: Vec<ShownExchange>,
+}
+
+/// Without tokens, markers or leaked secrets, and shortened.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ShownExchange {
+    pub identity: Untrusted,
+    pub request: Untrusted,
+    pub response: Untrusted,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct PlannedRequest {
+    pub check_id: RuleId,
+    pub identity: Untrusted,
+    pub request: Untrusted,
+    /// How often it is sent in a row.
+    pub times: usize,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct AccessMatrix {
+    pub identities: Vec<Untrusted>,
+    pub rows: Vec<AccessRow>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct AccessRow {
+    pub subject: FindingSubject,
+    /// One for each identity, in order.
+    pub cells: Vec<AccessCell>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct AccessCell {
+    pub access: Access,
+    /// The plan denies this identity what it was allowed.
+    pub is_breach: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Access {
+    Allowed,
+    Refused,
+    NotTested,
+}
