@@ -21,6 +21,7 @@ mod retired;
 mod rule;
 mod schema_dialect;
 mod security;
+pub mod security_checks;
 mod server;
 mod server_offering;
 mod skills;
