@@ -7,6 +7,7 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::error::Error;
+use crate::overheard::Overheard;
 use crate::text::{Redactor, Untrusted};
 
 #[derive(Clone)]
@@ -17,11 +18,22 @@ pub struct Console {
     spinner: ProgressBar,
     /// Of many servers, the one that this console speaks of. It leaves the progress bar alone.
     server: Option<Untrusted>,
+    overheard: Overheard,
 }
 
 impl Console {
     pub fn new(redactor: Redactor, verbose: bool) -> Self {
-        Self { redactor, verbose, spinner: ProgressBar::new_spinner(), server: None }
+        let (spinner, overheard) = (ProgressBar::new_spinner(), Overheard::default());
+        Self { redactor, verbose, spinner, server: None, overheard }
+    }
+
+    /// Also keeps what the server logs, for the checks that read it.
+    pub fn overhearing(&self) -> Self {
+        Self { overheard: Overheard::kept(), ..self.clone() }
+    }
+
+    pub fn overheard(&self) -> &Overheard {
+        &self.overheard
     }
 
     pub fn with_verbosity(&self, verbose: bool) -> Self {
@@ -103,6 +115,7 @@ impl Console {
 
     /// A line that the audited process logged. Shown with `--verbose`.
     pub fn server_output(&self, text: &str) {
+        self.overheard.line(text);
         if self.verbose {
             self.line("server", Style::new().dimmed(), text);
         }

@@ -21,6 +21,7 @@ mod init;
 mod locate;
 mod net;
 mod offline;
+mod overheard;
 mod render;
 mod report;
 mod rules;

@@ -3,17 +3,19 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use url::Url;
 
 use super::mirrored::mirrored_headers;
 use crate::collect::{ServerPlan, Target};
 use crate::console::Console;
-use crate::evidence::{AuditKind, Evidence, FailureKind, Observation, Transport};
+use crate::evidence::{AuditKind, Evidence, Failure, FailureKind, Observation, Reply, Transport};
+use crate::spec::{Revision, SESSION_HEADER};
 use crate::transport::{
     Call, Connection, Endpoint, Launch, Link, SseStream, StdioServer, open_sse, waited_out,
 };
 
 /// How a conversation is opened.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Route {
     Session,
     SessionOverSse,
@@ -38,6 +40,7 @@ pub struct Caller {
     connection: Connection,
     route: Route,
     carrier: Carrier,
+    greeting: Reply,
 }
 
 enum Carrier {
@@ -49,17 +52,28 @@ enum Carrier {
 impl Caller {
     /// Speaks as whoever the plan's headers or variables say. The error can quote the server.
     pub async fn open(plan: &ServerPlan, route: Route, console: &Console) -> Result<Self, String> {
+        Self::greet(plan, route, true, console).await.map_err(outline)
+    }
+
+    /// The error is what came instead of a conversation.
+    pub async fn greet(
+        plan: &ServerPlan,
+        route: Route,
+        waits_out_throttling: bool,
+        console: &Console,
+    ) -> Result<Self, Observation> {
         let (mut carrier, wait) = match &plan.target {
-            Target::Stdio(launch) => (Carrier::process(launch, console)?, plan.limits.startup()),
+            Target::Stdio(launch) => {
+                (Carrier::process(launch, console).map_err(Err)?, plan.limits.startup())
+            }
             Target::Http { url, .. } => {
-                let (endpoint, wait) =
-                    (Endpoint::new(url.clone(), plan.headers.clone()), plan.limits.handshake());
+                let (endpoint, wait) = (endpoint(url, plan, console), plan.limits.handshake());
                 (Carrier::http(endpoint, route, wait).await?, wait)
             }
         };
         let hello = if route == Route::Stateless { Call::discover() } else { Call::initialize() };
         let mut greeting = carrier.greet(hello.clone(), wait).await;
-        if waited_out(&greeting, wait).await {
+        if waits_out_throttling && waited_out(&greeting, wait).await {
             greeting = carrier.greet(hello, wait).await;
         }
         let connection = match &greeting {
@@ -70,12 +84,69 @@ impl Caller {
         };
         let Some(connection) = connection else {
             carrier.end(None).await;
-            return Err(outline(greeting));
+            return Err(greeting);
         };
         if route != Route::Stateless {
             let _calls_show_any_refusal = connection.confirm(plan.limits.probe()).await;
         }
-        Ok(Self { connection, route, carrier })
+        Ok(Self { connection, route, carrier, greeting: greeting.unwrap_or_default() })
+    }
+
+    /// Skips the handshake over HTTP: on the session that `greeting` opened, or on none.
+    pub fn unannounced(
+        plan: &ServerPlan,
+        greeting: Option<&Reply>,
+        console: &Console,
+    ) -> Option<Self> {
+        let Target::Http { url, .. } = &plan.target else { return None };
+        let carrier = Carrier::Http(Box::new(endpoint(url, plan, console)));
+        let connection = match greeting {
+            Some(greeting) => Connection::session(carrier.link(), greeting)?,
+            None => Connection::resumed(carrier.link(), Revision::LAST_LEGACY, None),
+        };
+        Some(Self { connection, route: Route::Session, carrier, greeting: Reply::default() })
+    }
+
+    pub fn greeting(&self) -> &Reply {
+        &self.greeting
+    }
+
+    pub fn session_id(&self) -> Option<&str> {
+        self.greeting.header(SESSION_HEADER)
+    }
+
+    /// A session sets its log level once. The stateless lifecycle does in each [`Self::ask`].
+    pub async fn ask_for_logs(&self, wait: Duration) {
+        let logs =
+            self.greeting.result().is_some_and(|it| it["capabilities"]["logging"].is_object());
+        if logs && self.route != Route::Stateless {
+            let call = self.connection.call("logging/setLevel", json!({"level": "debug"}));
+            let _optional = self.connection.send(call, wait).await;
+        }
+    }
+
+    /// Sends once, whatever the answer.
+    pub async fn ask(
+        &self,
+        method: &str,
+        params: Value,
+        input_schema: &Value,
+        wait: Duration,
+    ) -> Observation {
+        let mut call = self.worded(method, params, input_schema);
+        if self.route == Route::Stateless {
+            call = call.with_meta("logLevel", "debug".into());
+        }
+        self.connection.send(call, wait).await
+    }
+
+    /// Asks for the session's event stream, and reads only its head.
+    pub async fn open_stream(&self, wait: Duration) -> Observation {
+        self.endpoint()?.get_head(self.connection.session_headers(), wait).await
+    }
+
+    pub async fn delete_session(&self, wait: Duration) -> Observation {
+        self.endpoint()?.delete(self.connection.session_headers(), wait).await
     }
 
     /// `input_schema` says which arguments the stateless lifecycle repeats in headers.
@@ -87,30 +158,47 @@ impl Caller {
         wait: Duration,
     ) -> Observation {
         let params = json!({"name": name, "arguments": arguments});
-        let mut call = self.connection.call("tools/call", params);
-        if self.route == Route::Stateless {
-            call.headers.extend(mirrored_headers(input_schema, arguments));
-        }
-        self.connection.send_patiently(call, wait).await
+        self.connection.send_patiently(self.worded("tools/call", params, input_schema), wait).await
     }
 
     pub async fn close(self) {
         self.carrier.end(Some(&self.connection)).await;
     }
+
+    fn worded(&self, method: &str, params: Value, input_schema: &Value) -> Call {
+        let mirrored = mirrored_headers(input_schema, &params["arguments"]);
+        let mut call = self.connection.call(method, params);
+        if self.route == Route::Stateless {
+            call.headers.extend(mirrored);
+        }
+        call
+    }
+
+    fn endpoint(&self) -> Result<&Endpoint, Failure> {
+        match &self.carrier {
+            Carrier::Http(endpoint) => Ok(endpoint),
+            _ => Err(FailureKind::Withheld.because("only Streamable HTTP has this request")),
+        }
+    }
+}
+
+fn endpoint(url: &Url, plan: &ServerPlan, console: &Console) -> Endpoint {
+    Endpoint::new(url.clone(), plan.headers.clone()).overheard_by(console.overheard())
 }
 
 impl Carrier {
-    fn process(launch: &Launch, console: &Console) -> Result<Self, String> {
-        let server = StdioServer::launch(launch, console).map_err(|error| error.to_string())?;
+    fn process(launch: &Launch, console: &Console) -> Result<Self, Failure> {
+        let server = StdioServer::launch(launch, console)
+            .map_err(|error| FailureKind::Closed.because(error.to_string()))?;
         server.channel.assume_awake();
         Ok(Self::Process(Box::new(server)))
     }
 
-    async fn http(endpoint: Endpoint, route: Route, wait: Duration) -> Result<Self, String> {
+    async fn http(endpoint: Endpoint, route: Route, wait: Duration) -> Result<Self, Observation> {
         if route != Route::SessionOverSse {
             return Ok(Self::Http(Box::new(endpoint)));
         }
-        Ok(Self::Stream(Box::new(open_sse(&endpoint, wait).await.map_err(outline)?)))
+        Ok(Self::Stream(Box::new(open_sse(&endpoint, wait).await?)))
     }
 
     fn link(&self) -> Link {
@@ -143,7 +231,7 @@ impl Carrier {
     }
 }
 
-fn outline(observation: Observation) -> String {
+pub fn outline(observation: Observation) -> String {
     match observation {
         Ok(reply) => format!("the server answered {}", reply.outline()),
         Err(failure) if failure.kind == FailureKind::Timeout => {

@@ -64,9 +64,17 @@ pub fn query_credentials(url: &Url) -> Vec<String> {
 
 /// The other parameters keep their spelling.
 pub fn without_query_credentials(url: &Url) -> Url {
+    without_parameters(url, is_credential)
+}
+
+/// Without anything that could be a credential.
+pub fn without_secrets(url: &Url) -> Url {
+    without_parameters(&without_userinfo(url), is_hidden)
+}
+
+fn without_parameters(url: &Url, is_dropped: fn(&str, &str) -> bool) -> Url {
     let is_kept = |pair: &&str| {
-        !url::form_urlencoded::parse(pair.as_bytes())
-            .any(|(name, value)| is_credential(&name, &value))
+        !url::form_urlencoded::parse(pair.as_bytes()).any(|(name, value)| is_dropped(&name, &value))
     };
     let kept: Vec<&str> =
         url.query().into_iter().flat_map(|query| query.split('&')).filter(is_kept).collect();

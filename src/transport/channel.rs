@@ -11,6 +11,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 use super::{Call, Endpoint};
 use crate::evidence::{Body, Failure, FailureKind, Observation, Reply};
 use crate::net::timed_out;
+use crate::overheard::Overheard;
 use crate::spec::codes;
 
 const LONGEST_COURTESY: Duration = Duration::from_secs(5);
@@ -32,16 +33,18 @@ struct Shared {
     /// Time limits run only from here on, so that a slow start fails no probe.
     awake: watch::Sender<bool>,
     has_answered: AtomicBool,
+    overheard: Overheard,
 }
 
 impl Channel {
-    pub(super) fn new(outbox: Outbox) -> Self {
+    pub(super) fn new(outbox: Outbox, overheard: Overheard) -> Self {
         Self(Arc::new(Shared {
             outbox,
             free_id: AtomicU64::new(1),
             waiting: Mutex::new(Ok(HashMap::new())),
             awake: watch::Sender::new(false),
             has_answered: AtomicBool::new(false),
+            overheard,
         }))
     }
 
@@ -91,7 +94,7 @@ impl Channel {
                 self.resolve(&id, Body::Json(message));
             }
             (None, _) if message.get("jsonrpc").is_none() => return Some(message),
-            _ => {}
+            _ => self.0.overheard.notification(&message),
         }
         None
     }

@@ -49,11 +49,16 @@ impl Connection {
         if revision > Revision::LAST_LEGACY || !result["capabilities"].is_object() {
             return None;
         }
+        Some(Self::resumed(link, revision, greeting.header(SESSION_HEADER)))
+    }
+
+    /// Goes on as after a handshake, whether or not there was one.
+    pub fn resumed(link: Link, revision: Revision, session_id: Option<&str>) -> Self {
         let mut repeated = Call::initialize().with_header(VERSION_HEADER, revision.as_str());
-        if let Some(id) = greeting.header(SESSION_HEADER) {
+        if let Some(id) = session_id {
             repeated = repeated.with_header(SESSION_HEADER, id);
         }
-        Some(Self { link, session_headers: Some(repeated.headers) })
+        Self { link, session_headers: Some(repeated.headers) }
     }
 
     /// Completes the handshake of a session.

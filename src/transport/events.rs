@@ -11,6 +11,7 @@ use sse_stream::{Sse, SseByteStream};
 use super::limits::LARGEST_MESSAGE;
 use crate::evidence::Body;
 use crate::net::{Chunks, json};
+use crate::overheard::Overheard;
 
 pub struct Events {
     stream: BoxStream<'static, Result<Sse, sse_stream::Error>>,
@@ -51,11 +52,13 @@ impl Events {
     }
 
     /// Reads up to the response to `request_id`. If the stream ends first, what came closest.
-    pub async fn answer_to(mut self, request_id: Option<&Value>) -> Body {
+    pub async fn answer_to(mut self, request_id: Option<&Value>, overheard: &Overheard) -> Body {
         let mut closest = Body::Empty;
         while let Some(event) = self.next().await {
             match event.map_or_else(|broken| broken, |(_, data)| json::decode(data.as_bytes())) {
-                Body::Json(message) if message.get("method").is_some() => {}
+                Body::Json(message) if message.get("method").is_some() => {
+                    overheard.notification(&message)
+                }
                 Body::Json(message) if answers(&message, request_id) => return Body::Json(message),
                 unreadable @ Body::Unreadable(_) => return unreadable,
                 other => closest = other,

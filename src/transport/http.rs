@@ -19,6 +19,7 @@ use super::events::Events;
 use super::limits::LARGEST_MESSAGE;
 use crate::evidence::{Body, Failure, Observation, Reply};
 use crate::net::{Chunks, Client, Redirects, Request, head_of, timed_out, within};
+use crate::overheard::Overheard;
 use crate::spec::{EVENT_STREAM_TYPE, JSON_TYPE, SESSION_HEADER};
 use crate::text::url_secrets::{secrets_in, without_query_credentials, without_userinfo};
 
@@ -34,6 +35,7 @@ pub struct Endpoint {
     headers: HeaderMap,
     client: Arc<Client>,
     server: Arc<PerServer>,
+    pub(super) overheard: Overheard,
 }
 
 /// What holds across all connections to one server.
@@ -53,7 +55,17 @@ impl Endpoint {
             free_id: AtomicU64::new(1),
             open_sessions: Mutex::default(),
         };
-        Self { url, headers, client: Arc::default(), server: Arc::new(server) }
+        Self {
+            url,
+            headers,
+            client: Arc::default(),
+            server: Arc::new(server),
+            overheard: Overheard::default(),
+        }
+    }
+
+    pub fn overheard_by(self, overheard: &Overheard) -> Self {
+        Self { overheard: overheard.clone(), ..self }
     }
 
     pub fn url(&self) -> &Url {
@@ -188,7 +200,7 @@ impl Endpoint {
             Err(compressed) => return compressed,
         };
         if head.media_type().as_deref() == Some(EVENT_STREAM_TYPE) {
-            Events::new(chunks).answer_to(request_id).await
+            Events::new(chunks).answer_to(request_id, &self.overheard).await
         } else {
             chunks.whole(LARGEST_MESSAGE).await
         }

@@ -49,7 +49,8 @@ async fn open(endpoint: &Endpoint) -> Result<Result<SseStream, Reply>, Failure> 
         );
         return Err(FailureKind::RedirectRefused.because(cause));
     }
-    let channel = Channel::new(Outbox::Post(Box::new(endpoint.at(post_url))));
+    let channel =
+        Channel::new(Outbox::Post(Box::new(endpoint.at(post_url))), endpoint.overheard.clone());
     channel.assume_awake();
     let mut reader = JoinSet::new();
     reader.spawn(read_messages(events, channel.clone()));

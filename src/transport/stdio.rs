@@ -36,7 +36,7 @@ impl StdioServer {
     pub fn launch(launch: &Launch, console: &Console) -> io::Result<Self> {
         let (process, stdin, stdout) = Process::piped(launch, console)?;
         let (outbox, queued) = mpsc::channel(QUEUED_LINES);
-        let channel = Channel::new(Outbox::Pipe(outbox));
+        let channel = Channel::new(Outbox::Pipe(outbox), console.overheard().clone());
         let first_stray_line = Arc::<OnceLock<String>>::default();
         let mut tasks = JoinSet::new();
         let writer = tasks.spawn(write_lines(queued, stdin));

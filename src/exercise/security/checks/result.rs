@@ -1,0 +1,5 @@
+//! The `result_*` checks.
+
+use crate::exercise::security::Bench;
+
+pub async fn run(_bench: &mut Bench<'_>) {}

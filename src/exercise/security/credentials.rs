@@ -1,0 +1,69 @@
+//! Which credentials a request carries.
+
+use reqwest::header::{AUTHORIZATION, COOKIE, HeaderMap, HeaderValue};
+use secrecy::{ExposeSecret, SecretString};
+
+use super::{SecurityPlan, Who};
+use crate::collect::{ServerPlan, Target};
+use crate::text::Redactor;
+use crate::text::url_secrets::{is_hidden, without_secrets, without_userinfo};
+
+/// The server as `who` reaches it. The error says why they cannot.
+pub(super) fn reached_by(
+    who: &Who,
+    server: &ServerPlan,
+    plan: &SecurityPlan,
+    redactor: &Redactor,
+) -> Result<ServerPlan, &'static str> {
+    let mut server = server.clone();
+    let is_owner = matches!(who, Who::Identity(0));
+    let Target::Http { url, .. } = &mut server.target else {
+        return if is_owner { Ok(server) } else { Err("stdio carries no token") };
+    };
+    let token = match who {
+        Who::Identity(index) => match plan.identities.get(*index) {
+            Some(identity) => Some(&identity.token),
+            None if is_owner => return Ok(server),
+            None => return Err("the plan has no such identity"),
+        },
+        Who::Anonymous => None,
+        Who::Token { token, .. } => Some(token),
+    };
+    *url = if is_owner { without_userinfo(url) } else { without_secrets(url) };
+    if !is_owner {
+        server.headers.remove(COOKIE);
+    }
+    // An identity keeps the other headers, which a gateway before the server may want.
+    if !matches!(who, Who::Identity(_)) {
+        server.headers = without_credentials(&server.headers, redactor);
+    }
+    if let Some(token) = token {
+        let header = bearer(token).ok_or("the token has characters that no header can hold")?;
+        server.headers.insert(AUTHORIZATION, header);
+    }
+    Ok(server)
+}
+
+/// Makes the audit speak as the first identity, unless it has a credential of its own.
+pub fn sign_in_as_owner(server: &mut ServerPlan, plan: &SecurityPlan) {
+    let Target::Http { url, .. } = &server.target else { return };
+    let header = plan.identities.first().and_then(|owner| bearer(&owner.token));
+    if let Some(header) = header.filter(|_| *url == without_userinfo(url)) {
+        server.headers.entry(AUTHORIZATION).or_insert(header);
+    }
+}
+
+fn bearer(token: &SecretString) -> Option<HeaderValue> {
+    let text = format!("Bearer {}", token.expose_secret().trim());
+    let mut header = HeaderValue::from_str(text.trim_end()).ok()?;
+    header.set_sensitive(true);
+    Some(header)
+}
+
+fn without_credentials(headers: &HeaderMap, redactor: &Redactor) -> HeaderMap {
+    let plain = headers.iter().filter(|(name, value)| {
+        let value = String::from_utf8_lossy(value.as_bytes());
+        !is_hidden(name.as_str(), &value) && redactor.spans(&value).is_empty()
+    });
+    plain.map(|(name, value)| (name.clone(), value.clone())).collect()
+}
