@@ -18,6 +18,7 @@ mod probes;
 mod processes;
 mod rules;
 mod sdk;
+mod security;
 mod sign_in;
 mod skills;
 mod smoke;

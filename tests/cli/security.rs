@@ -1,0 +1,10 @@
+//! `--security`, against a server whose flaws are known.
+
+mod access;
+mod argument;
+mod principles;
+mod rate;
+mod result;
+mod session;
+mod staging;
+mod verdicts;
