@@ -86,6 +86,7 @@ pub fn diff(
 /// Readies a report for the gate.
 fn prepare(report: &mut Report, waivers: &[Waiver], redactor: &Redactor) {
     report.audited_in = files::repository_root();
+    report.list_security_findings();
     baseline::waive(report, waivers, today(), redactor);
 }
 

@@ -105,7 +105,7 @@ impl Outcome {
         }
         match &self.result {
             Ok(_) if self.passed() => Exit::Passed,
-            Ok(_) if self.gate().is_some_and(|gate| gate.only_smoke_failed) => Exit::CheckFailed,
+            Ok(_) if self.gate().is_some_and(|gate| gate.only_checks_failed) => Exit::CheckFailed,
             Ok(_) => Exit::GateFailed,
             Err(error) => error.exit,
         }

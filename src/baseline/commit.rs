@@ -21,6 +21,7 @@ pub fn fit_to_commit(report: &Report, root: &Path) -> Report {
 fn fit(report: &mut Report, portable: &Portable) {
     (report.generated_at, report.diff, report.gate) = (None, None, None);
     report.smoke = None;
+    super::security::fit_to_commit(report);
     report.waivers.clear();
     if report.package.is_none() {
         report.target = portable.target(&report.target);

@@ -31,6 +31,7 @@ pub(super) fn between(old: &Report, new: &Report) -> Diff {
         category_deltas,
         mismatches,
         resolved_findings: super::findings::resolved(old, new),
+        unchecked_findings: super::findings::unchecked(old, new),
         ..rule_changes(old, new)
     }
 }

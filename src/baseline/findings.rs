@@ -31,6 +31,9 @@ pub(super) fn added(old: &Report, new: &Report, changes: &[SurfaceChange]) -> Ve
 /// The findings of `old` that `new` looked for and did not find, worst first.
 pub(super) fn resolved(old: &Report, new: &Report) -> Vec<Finding> {
     let is_gone = |finding: &Finding| {
+        if finding.security.is_some() {
+            return is_cleared(finding, old, new);
+        }
         let (rule, kind) = (&finding.rule_id, finding.subject.kind);
         let is_unseen = new.unread_lists().any(|list| kind == list.into())
             || (kind == SubjectKind::Skill && new.has_unread_skills());
@@ -43,8 +46,31 @@ pub(super) fn resolved(old: &Report, new: &Report) -> Vec<Finding> {
     only_in(old, new, is_gone)
 }
 
+/// The security findings of `old` that `new` lacks for want of a test, and that no waiver covers.
+pub(super) fn unchecked(old: &Report, new: &Report) -> Vec<Finding> {
+    only_in(old, new, |finding| {
+        finding.security.is_some()
+            && !is_cleared(finding, old, new)
+            && !super::waivers::cover(new, finding)
+    })
+}
+
+fn is_cleared(finding: &Finding, old: &Report, new: &Report) -> bool {
+    let is_unlisted = |surface: &Surface| {
+        let list = ListKind::ALL.into_iter().find(|list| finding.subject.kind == (*list).into());
+        list.is_some_and(|list| digests(surface, list, &finding.subject.name).is_empty())
+    };
+    let is_gone = new.is_whole()
+        && subject_differs(finding, old, new)
+        && new.surface.as_ref().is_some_and(is_unlisted);
+    new.security_run().is_some_and(|run| run.clears(finding, is_gone))
+}
+
 /// Whether the audit put the rule to the server, whatever came of it.
 pub(super) fn was_asked(report: &Report, rule: &RuleId) -> bool {
+    if report.security_run().is_some_and(|run| run.verdicts_of(rule).next().is_some()) {
+        return true;
+    }
     match report.skip_of(rule) {
         None => report.result_of(rule).is_some(),
         Some(Skip::DisabledByConfig) => false,

@@ -24,7 +24,7 @@ pub fn tighten(fleet: &mut Fleet, baseline: &Baseline, thresholds: &Thresholds) 
             report.config = config;
         }
         let gate = report.gate.get_or_insert_default();
-        gate.only_smoke_failed &= earlier.reasons.iter().all(|it| gate.reasons.contains(it));
+        gate.only_checks_failed &= earlier.reasons.iter().all(|it| gate.reasons.contains(it));
         gate.passed &= earlier.passed;
         gate.reasons = united(earlier.reasons, &gate.reasons);
         gate.notes = united(earlier.notes, &gate.notes);
@@ -75,7 +75,7 @@ fn apply_to_newcomer(report: &mut Report, thresholds: &Thresholds) {
     if is_accepted {
         gate.notes.extend([remark, sentence(format!("Accepted by the label `{ACCEPT_LABEL}`."))]);
     } else if thresholds.fail_on_drift == Some(Drift::Any) {
-        (gate.passed, gate.only_smoke_failed) = (false, false);
+        (gate.passed, gate.only_checks_failed) = (false, false);
         gate.applied.push("fail_on_drift".into());
         gate.reasons.push(remark);
     } else {
@@ -111,12 +111,12 @@ fn overall(fleet: &Fleet) -> Gate {
         let count = fleet.left_out.len();
         gate.notes.push(sentence(format!("`only` leaves out {count} of the listed servers.")));
     }
-    let mut only_smoke = gate.reasons.is_empty();
+    let mut only_checks = gate.reasons.is_empty();
     let mut passed = gate.reasons.is_empty();
     let gates = || fleet.reports.iter().filter_map(|it| Some((it.label(), it.gate.as_ref()?)));
     for (name, own) in gates() {
         passed &= own.passed;
-        only_smoke &= own.passed || own.only_smoke_failed;
+        only_checks &= own.passed || own.only_checks_failed;
         gate.reasons.extend(own.reasons.iter().map(|reason| about(name, reason.unescaped())));
         gate.applied = united(gate.applied, &own.applied);
         for note in &own.notes {
@@ -125,7 +125,7 @@ fn overall(fleet: &Fleet) -> Gate {
             gate.notes = united(gate.notes, &[note]);
         }
     }
-    Gate { passed, only_smoke_failed: !passed && only_smoke, ..gate }
+    Gate { passed, only_checks_failed: !passed && only_checks, ..gate }
 }
 
 fn united(mut first: Vec<Untrusted>, second: &[Untrusted]) -> Vec<Untrusted> {

@@ -4,7 +4,9 @@ mod changes;
 
 use std::collections::HashSet;
 
-use super::{Baseline, diff, smoke_gate, waivers};
+pub(super) use changes::finding_label;
+
+use super::{Baseline, diff, security, smoke_gate, waivers};
 use crate::evidence::Skip;
 use crate::report::{Finding, Gate, Report, RuleId, RuleResult, Score, SeverityGate};
 use crate::rules::{self, Group, Severity};
@@ -12,7 +14,7 @@ use crate::spec::ListKind;
 use crate::text::{Redactor, Untrusted};
 
 pub const ACCEPT_LABEL: &str = "mcpscore-accept";
-const MOST_NAMED: usize = 5;
+pub(super) const MOST_NAMED: usize = 5;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Thresholds {
@@ -74,6 +76,7 @@ pub fn apply(report: &mut Report, baseline: &Baseline, thresholds: &Thresholds) 
     if let Some(smoke) = &report.smoke {
         smoke_gate::apply(smoke, &mut gate);
     }
+    security::gate(report, &mut gate);
     report.gate = Some(gate);
 }
 
@@ -301,7 +304,7 @@ fn lists_nothing(report: &Report) -> bool {
 }
 
 /// Our own wording around text that is redacted already.
-fn sentence(text: &str) -> Untrusted {
+pub(super) fn sentence(text: &str) -> Untrusted {
     Redactor::default().text(text)
 }
 
@@ -312,7 +315,7 @@ fn failed_at_or_above(report: &Report, severity: Severity) -> Vec<RuleId> {
     rules
 }
 
-/// Those that trip a severity gate: not waived, and under a rule that counts in a score.
+/// Those that trip a severity gate: not waived, and of a security check or a rule that counts in a score.
 fn open_at_or_above(
     report: &Report,
     mut findings: Vec<Finding>,
@@ -323,7 +326,7 @@ fn open_at_or_above(
     findings.retain(|finding| {
         finding.waived.is_none()
             && finding.severity >= severity
-            && counted.contains(&finding.rule_id)
+            && (finding.security.is_some() || counted.contains(&finding.rule_id))
     });
     findings
 }
@@ -332,7 +335,7 @@ fn named(rules: &[RuleId]) -> String {
     listed(rules.iter().take(MOST_NAMED).map(RuleId::to_string).collect(), rules.len())
 }
 
-fn listed(shown: Vec<String>, total: usize) -> String {
+pub(super) fn listed(shown: Vec<String>, total: usize) -> String {
     match total - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),

@@ -9,6 +9,7 @@ mod gate;
 mod parse;
 mod portable;
 mod schema;
+mod security;
 mod smoke_gate;
 #[cfg(test)]
 mod tests;

@@ -15,7 +15,7 @@ const LONGEST_NAME: usize = 60;
 pub(super) fn apply(smoke: &Smoke, gate: &mut Gate) {
     let reasons = reasons(smoke);
     gate.applied.push("smoke".into());
-    gate.only_smoke_failed = gate.passed && !reasons.is_empty();
+    gate.only_checks_failed = gate.passed && !reasons.is_empty();
     gate.passed &= reasons.is_empty();
     // The names in them are redacted already.
     gate.reasons.extend(reasons.iter().map(|reason| Redactor::default().text(reason)));

@@ -3,8 +3,8 @@
 use jiff::civil::Date;
 
 use crate::evidence::Skip;
-use crate::report::{Finding, Report, RuleId, WaiverStatus, WaiverUse};
-use crate::rules;
+use crate::report::{CheckVerdict, Finding, Report, RuleId, WaiverStatus, WaiverUse};
+use crate::rules::{self, security_checks};
 use crate::text::{Redactor, Untrusted, closest};
 
 #[derive(Clone, Debug)]
@@ -62,7 +62,22 @@ fn matches(rule: &RuleId, subject: &Option<Untrusted>, finding: &Finding) -> boo
     *rule == finding.rule_id && (subject.is_none() || *subject == finding.subject.name)
 }
 
+/// Whether a waiver of this run would accept a finding of another.
+pub(super) fn cover(report: &Report, finding: &Finding) -> bool {
+    let mut in_force = report.waivers.iter().filter(|it| it.status != WaiverStatus::Expired);
+    in_force.any(|waiver| matches(&waiver.rule_id, &waiver.subject, finding))
+}
+
+fn known_ids() -> impl Iterator<Item = &'static str> {
+    rules::all().map(|rule| rule.id).chain(security_checks::ALL.iter().map(|check| check.id))
+}
+
 fn would_show_fault(report: &Report, waiver: &Waiver) -> bool {
+    if security_checks::find(waiver.rule.as_str()).is_some() {
+        let run = report.security_run().filter(|run| run.is_conclusive() && report.name.is_none());
+        let mut verdicts = run.iter().flat_map(|run| run.verdicts_of(&waiver.rule)).peekable();
+        return verdicts.peek().is_some() && verdicts.all(|it| it.verdict != CheckVerdict::Skip);
+    }
     let judged = report.result_of(&waiver.rule);
     let names_subjects = report.findings.is_some() || judged.is_some_and(|result| result.passed);
     let is_moot = !report.catalog_only && report.skip_of(&waiver.rule) == Some(Skip::NotApplicable);
@@ -74,7 +89,8 @@ fn would_show_fault(report: &Report, waiver: &Waiver) -> bool {
 
 /// What a reader has to know of the waivers, a sentence each.
 pub(super) fn notes(report: &Report) -> Vec<String> {
-    let waived = report.all_findings().iter().filter(|finding| finding.waived.is_some()).count();
+    let is_waived = |finding: &&Finding| finding.waived.is_some() && finding.security.is_none();
+    let waived = report.all_findings().iter().filter(is_waived).count();
     let tally = match waived {
         0 => None,
         1 => Some("1 finding is waived. It still counts in the score.".to_owned()),
@@ -92,8 +108,8 @@ fn complaint(waiver: &WaiverUse) -> Option<String> {
                 if waiver.findings > 0 { "Mend the fault, or renew it" } else { "Remove it" };
             format!("expired after {}. {next}.", day.unescaped())
         }
-        (WaiverStatus::Stale, _) if rules::find(rule).is_none() => {
-            match closest(rule, rules::all().map(|rule| rule.id)) {
+        (WaiverStatus::Stale, _) if known_ids().all(|id| id != rule) => {
+            match closest(rule, known_ids()) {
                 Some(id) => format!("is stale: there is no such rule. Did you mean {id}?"),
                 None => "is stale: there is no such rule. Remove it.".to_owned(),
             }

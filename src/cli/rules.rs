@@ -6,7 +6,7 @@ use crate::config::values;
 use crate::error::Error;
 use crate::exercise::Check;
 use crate::render::rule_text;
-use crate::rules::{self, RuleInfo, RuleSet};
+use crate::rules::{self, RuleInfo, RuleSet, security_checks};
 
 const MOST_SUGGESTIONS: usize = 5;
 
@@ -43,6 +43,9 @@ fn explained(id: &str) -> Result<(String, Value), Error> {
     if let Some(check) = Check::ALL.into_iter().find(|check| check.id() == id) {
         return Ok(explained_check(check));
     }
+    if let Some(check) = security_checks::find(id) {
+        return Ok((rule_text::check_explanation(check), rule_text::check_data(check)));
+    }
     let reason = rules::retirement(id).ok_or_else(|| unknown(id))?;
     let text = format!("{id} is retired and runs in no rule set. {reason}\n");
     Ok((text, json!({"rule_id": id, "retired": reason, "rulesets": []})))
@@ -66,7 +69,12 @@ fn explained_check(check: Check) -> (String, Value) {
 }
 
 fn unknown(typed: &str) -> Error {
-    let ids = || rules::all().map(|rule| rule.id).chain(Check::ALL.map(Check::id));
+    let ids = || {
+        rules::all()
+            .map(|rule| rule.id)
+            .chain(Check::ALL.map(Check::id))
+            .chain(security_checks::ALL.iter().map(|check| check.id))
+    };
     let mut likely: Vec<&str> = ids().filter(|id| id.contains(typed)).collect();
     if likely.is_empty() {
         likely.extend(values::closest(typed, ids()));

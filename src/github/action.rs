@@ -145,7 +145,9 @@ impl Action {
             (has_content && exit == outcome.exit()).then(|| workspace.relative(path))
         };
         // A later step would upload it, and close the alerts that this audit could not see.
-        let is_whole = outcome.reports().all(|report| scanning::gap_in(report).is_none());
+        let is_whole = outcome
+            .reports()
+            .all(|report| scanning::gap_in(report).or(scanning::security_gap_in(report)).is_none());
         let sarif = path_of(Format::Sarif).filter(|_| is_whole);
         (exit, Written { report: path_of(Format::Json), sarif })
     }

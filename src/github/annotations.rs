@@ -65,10 +65,15 @@ fn of_finding<'r>(finding: &'r Finding, report: &Report) -> Mark<'r> {
     let id = &finding.rule_id;
     let mut results = report.parts().flat_map(Report::all_results);
     let fix = results.find(|result| result.rule_id == *id).and_then(|r| r.suggested_fix.as_ref());
+    let fix = fix.or(finding.security.as_ref().map(|weakness| &weakness.fix));
     let fix = fix.map(|fix| format!("\nFix: {}", statement::sentence(fix))).unwrap_or_default();
     let is_counted = report.parts().flat_map(Report::counted_results).any(|r| r.rule_id == *id);
     Mark {
-        rank: if is_counted { finding.severity } else { Severity::Low },
+        rank: if is_counted || finding.security.is_some() {
+            finding.severity
+        } else {
+            Severity::Low
+        },
         title: format!("mcpscore: {id} ({})", finding.severity.as_str()),
         text: statement::of_finding(finding) + &fix,
         location: finding.location.as_ref(),

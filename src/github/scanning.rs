@@ -45,8 +45,20 @@ pub async fn upload(job: &Job, subject: &Subject, outcome: &mut Outcome, runner:
             (None, Some(own)) => own.to_owned(),
             (None, None) => format!("{}/", category(job, subject, report)),
         };
+        let mut of_plan = take_security_results(&mut run);
         run["automationDetails"] = json!({"id": id});
         whole.push(run);
+        if report.security.is_none() {
+            continue;
+        }
+        if let Some(gap) = security_gap_in(report) {
+            let target = report.target.visible();
+            runner
+                .warning(&format!("Code scanning keeps its security alerts for {target}: {gap}."));
+        } else {
+            of_plan["automationDetails"] = json!({"id": format!("{id}security/")});
+            whole.push(of_plan);
+        }
     }
     if whole.is_empty() {
         return;
@@ -73,6 +85,27 @@ pub async fn upload(job: &Job, subject: &Subject, outcome: &mut Outcome, runner:
                 "Code scanning took the upload, but has not confirmed it: {cause}"
             )),
         }
+    }
+}
+
+/// A run of the security plan's results. In a category of their own, no plain audit closes them.
+fn take_security_results(run: &mut Value) -> Value {
+    let results: Vec<Value> = serde_json::from_value(run["results"].take()).unwrap_or_default();
+    let (of_plan, others): (Vec<_>, Vec<_>) =
+        results.into_iter().partition(|result| result["properties"]["security_plan"] == true);
+    let mut second = run.clone();
+    (run["results"], second["results"]) = (others.into(), of_plan.into());
+    second
+}
+
+/// As [`gap_in`], for the findings of the security plan.
+pub(super) fn security_gap_in(report: &Report) -> Option<&'static str> {
+    if report.security.as_ref().is_some_and(|security| !security.is_conclusive()) {
+        Some("the security plan did not run in full")
+    } else if report.diff.iter().any(|diff| !diff.unchecked_findings.is_empty()) {
+        Some("some findings of the baseline were not checked again")
+    } else {
+        None
     }
 }
 

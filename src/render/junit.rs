@@ -1,4 +1,6 @@
-//! JUnit XML: a case for each rule, smoke check and surface change, and one for the gate.
+//! JUnit XML: a case for each rule, check and surface change, and one for the gate.
+
+mod security;
 
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -29,13 +31,14 @@ pub fn junit_of_fleet(fleet: &Fleet) -> String {
     document(audited.chain(dead).chain([("gate".to_owned(), vec![gate(fleet.gate.as_ref())])]))
 }
 
-fn suites(report: &Report) -> [(&'static str, Vec<TestCase>); 5] {
+fn suites(report: &Report) -> [(&'static str, Vec<TestCase>); 6] {
     let changes = report.diff.iter().flat_map(|diff| &diff.surface_changes);
     let rules = |part: Option<&Report>| part.map(|part| rules(part, report)).unwrap_or_default();
     [
         ("server", rules(report.server_part())),
         ("package", rules(report.package_part())),
         ("smoke", report.smoke.as_ref().map(smoke_checks).unwrap_or_default()),
+        ("security", security::cases(report)),
         ("surface", changes.map(|change| surface_change(change, report)).collect()),
         ("gate", vec![gate(report.gate.as_ref())]),
     ]

@@ -13,6 +13,7 @@ mod prose_tests;
 mod rule_reference;
 pub mod rule_text;
 mod sarif;
+mod security;
 mod smoke;
 mod snippet;
 pub mod statement;

@@ -1,6 +1,7 @@
 //! Writes the manual's rule reference from the rules, so that the two cannot drift apart.
 
-use super::rule_text::{scope, sets};
+use super::rule_text::{effect, scope, sets};
+use crate::rules::security_checks::{self, CheckInfo};
 use crate::rules::{self, Category, RuleInfo, RuleSet};
 
 const INTRODUCTION: &str = "\
@@ -13,6 +14,30 @@ apply, or lacks evidence, is skipped and stands outside the score. A basis marke
 recommendation allows or suggests the thing, but does not demand it.
 ";
 
+const SECURITY_CHECKS: &str = "\
+## Security checks
+
+These run with [`--security`](security.md), outside the score. A severity follows from the CVSS 3.1
+vector, which is model-labelled and rates the usual case of the flaw, not your server's data. `API` ids are
+of the OWASP API Security Top 10, and `MCP` ids of the OWASP MCP Top 10.
+";
+
+fn check_entry(check: &CheckInfo) -> String {
+    format!(
+        "### `{}`\n\n{}.\n\n- Severity: {} ({:.1}, `{}`)\n- Maps to: {}\n- Effect: {}\n- Basis: [{}]({})\n- Fix: {}\n",
+        check.id,
+        escaped(check.title),
+        check.severity().as_str(),
+        check.score(),
+        check.vector,
+        check.mappings().join(", "),
+        effect(check),
+        escaped(&check.basis.label()),
+        check.basis.url(),
+        escaped(check.fix),
+    )
+}
+
 fn page() -> String {
     let mut blocks = vec![INTRODUCTION.to_owned(), counts()];
     for category in Category::ALL.into_iter().filter(|category| rules_of(*category).count() > 0) {
@@ -20,6 +45,8 @@ fn page() -> String {
         blocks.push(index(category));
         blocks.extend(rules_of(category).map(|rule| entry(&rule)));
     }
+    blocks.push(SECURITY_CHECKS.to_owned());
+    blocks.extend(security_checks::ALL.iter().map(check_entry));
     blocks.join("\n")
 }
 

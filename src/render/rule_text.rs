@@ -3,6 +3,7 @@
 use anstyle::Style;
 use serde_json::{Value, json};
 
+use crate::rules::security_checks::{CheckInfo, Effect};
 use crate::rules::{Category, RuleInfo, RuleSet};
 use crate::spec::Revisions;
 
@@ -27,8 +28,53 @@ pub fn explanation(rule: &RuleInfo) -> String {
         ("", rule.basis.url()),
         ("Fix", rule.fix.to_owned()),
     ];
-    let facts = facts.map(|(label, fact)| format!("  {label:10}  {fact}\n")).concat();
-    format!("{BOLD}{}{BOLD:#}\n{}.\n\n{facts}", rule.id, rule.title)
+    sheet(rule.id, rule.title, &facts)
+}
+
+fn sheet(id: &str, title: &str, facts: &[(&str, String)]) -> String {
+    let facts: String =
+        facts.iter().map(|(label, fact)| format!("  {label:10}  {fact}\n")).collect();
+    format!("{BOLD}{id}{BOLD:#}\n{title}.\n\n{facts}")
+}
+
+pub fn check_explanation(check: &CheckInfo) -> String {
+    let facts = [
+        (
+            "Severity",
+            format!("{} ({:.1}, {})", check.severity().as_str(), check.score(), check.vector),
+        ),
+        ("Maps to", check.mappings().join(", ")),
+        ("Runs", format!("with --security, outside the score; {}", effect(check))),
+        ("Basis", check.basis.label()),
+        ("", check.basis.url()),
+        ("Fix", check.fix.to_owned()),
+    ];
+    sheet(check.id, check.title, &facts)
+}
+
+pub fn check_data(check: &CheckInfo) -> Value {
+    json!({
+        "rule_id": check.id,
+        "rule_name": check.title,
+        "security_check": true,
+        "severity": check.severity(),
+        "cvss_vector": check.vector,
+        "cvss_score": check.score(),
+        "mappings": check.mappings(),
+        "effect": effect(check),
+        "rulesets": [],
+        "basis": check.basis.label(),
+        "basis_url": check.basis.url(),
+        "suggested_fix": check.fix,
+    })
+}
+
+pub(super) fn effect(check: &CheckInfo) -> &'static str {
+    match check.effect {
+        Effect::Reads => "calls only read-only tools without `non_production`",
+        Effect::Writes => "may write, so it needs `non_production`",
+        Effect::Bursts => "sends a burst, so it needs `non_production`",
+    }
 }
 
 pub fn data(rule: &RuleInfo) -> Value {

@@ -104,6 +104,7 @@ fn result(
             "severity_value": finding.severity.weight(),
             "readiness": alert.is_readiness,
             "counted_in_score": alert.is_counted(),
+            "security_plan": alert.is_of_plan().then_some(true),
         })))
         .build()
 }

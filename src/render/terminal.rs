@@ -2,6 +2,7 @@
 
 mod changes;
 mod fleet;
+mod security;
 
 use std::collections::HashSet;
 
@@ -13,7 +14,7 @@ use super::outline::{self, Failure, Instance, ScoreRow, Standing, Verdict};
 use super::smoke;
 use super::snippet::Snippets;
 use super::statement::sentence;
-use crate::report::{CheckVerdict, Report, RuleId, Smoke};
+use crate::report::{CheckVerdict, Finding, Report, RuleId, Smoke};
 use crate::rules::Severity;
 use crate::text::Untrusted;
 
@@ -36,6 +37,7 @@ pub fn terminal(report: &Report) -> String {
     let lists = report.diff.iter().flat_map(outline::rule_lists);
     paragraphs.extend(lists.map(|(title, rules)| rule_list(title, rules)));
     paragraphs.extend(report.smoke.iter().map(smoke_checks));
+    paragraphs.extend(security::paragraphs(report));
     paragraphs.extend([scores(report), caveats(report), verdict(report)]);
     paragraphs.retain(|lines| !lines.is_empty());
     paragraphs.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
@@ -102,10 +104,7 @@ fn failure(failure: &Failure, new: &HashSet<&Untrusted>, snippets: &mut Snippets
     let (instances, more) = failure.instances(MOST_INSTANCES);
     let mut lines = vec![title.join(" ")];
     for each in &instances {
-        let mark = each.finding.and_then(|finding| match &finding.waived {
-            Some(reason) => Some(paint(DIM, format!(" (waived: {})", sentence(reason)))),
-            None => new.contains(&finding.fingerprint).then(|| paint(BAD, " (new)")),
-        });
+        let mark = each.finding.and_then(|finding| mark(finding, new));
         lines.push(instance(each) + &mark.unwrap_or_default());
         let location = each.finding.and_then(|finding| finding.location.as_ref());
         lines.extend(location.into_iter().flat_map(|location| snippets.of(location)));
@@ -114,6 +113,13 @@ fn failure(failure: &Failure, new: &HashSet<&Untrusted>, snippets: &mut Snippets
     let fix = result.suggested_fix.as_ref();
     lines.extend(fix.map(|fix| format!("  {} {}", paint(HINT, "fix:"), sentence(fix))));
     lines
+}
+
+fn mark(finding: &Finding, new: &HashSet<&Untrusted>) -> Option<String> {
+    match &finding.waived {
+        Some(reason) => Some(paint(DIM, format!(" (waived: {})", sentence(reason)))),
+        None => new.contains(&finding.fingerprint).then(|| paint(BAD, " (new)")),
+    }
 }
 
 fn instance(instance: &Instance) -> String {

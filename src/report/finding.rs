@@ -29,6 +29,9 @@ pub struct Finding {
     /// The reason of the waiver that takes it out of the severity gates and SARIF.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waived: Option<Untrusted>,
+    /// Only for a failed check of the security plan.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub security: Option<Box<super::Weakness>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -107,6 +110,7 @@ impl Report {
                 all.extend(if listed.is_empty() { vec![part.whole_rule(failed)] } else { listed });
             }
         }
+        all.extend(self.security_findings().cloned());
         all
     }
 
@@ -133,6 +137,7 @@ impl Report {
             fingerprint: Untrusted::digest(result.rule_id.as_str()),
             location: None,
             waived: waiver.map(|waiver| waiver.reason.clone()),
+            security: None,
         }
     }
 }
@@ -163,6 +168,7 @@ pub(super) fn findings_of(
             fingerprint: Untrusted::digest(&format!("{}\n{place}", judgement.rule.id)),
             location: None,
             waived: None,
+            security: None,
         }
     };
     let mut findings: Vec<Finding> = by_identity.into_iter().map(finding).collect();

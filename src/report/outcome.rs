@@ -32,6 +32,9 @@ pub struct Diff {
     pub new_findings: Vec<Finding>,
     /// Findings of the baseline that are gone, under rules that were judged again.
     pub resolved_findings: Vec<Finding>,
+    /// Security findings of the baseline that this run neither found nor saw mended.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unchecked_findings: Vec<Finding>,
     /// Worst first.
     pub surface_changes: Vec<SurfaceChange>,
     /// The parts of the surface that could not be compared, a sentence each.
@@ -87,7 +90,7 @@ pub struct Gate {
     pub applied: Vec<Untrusted>,
     /// It decides the exit code, and is no part of the document.
     #[serde(skip)]
-    pub only_smoke_failed: bool,
+    pub only_checks_failed: bool,
 }
 
 impl Score {

@@ -15,9 +15,20 @@ pub struct Security {
     pub non_production: bool,
     pub checks: Vec<SecurityCheck>,
     pub matrix: AccessMatrix,
+    pub controls: Controls,
     /// Only in a dry run: what would be sent, in order.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub planned: Option<Vec<PlannedRequest>>,
+}
+
+/// What came of the owner's own calls, which every other verdict rests on.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Controls {
+    pub served: Vec<FindingSubject>,
+    /// The planned calls that never worked. If no call at all did, every one that was tried.
+    pub failed: Vec<FindingSubject>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,7 +47,7 @@ pub struct SecurityCheck {
 }
 
 /// Without tokens, markers or leaked secrets, and shortened.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ShownExchange {
     pub identity: Untrusted,

@@ -177,7 +177,7 @@ impl<'r> Decision<'r> {
     }
 }
 
-fn finding_label(finding: &Finding) -> String {
+pub fn finding_label(finding: &Finding) -> String {
     format!("{}{}", finding.rule_id, on(finding.subject.kind, &finding.subject.name))
 }
 

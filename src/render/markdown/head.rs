@@ -4,7 +4,7 @@ use super::MarkdownOptions;
 use super::layout::{capped, fold};
 use crate::render::inert::{code, prose, words};
 use crate::render::outline::{self, LONGEST_NAME, LONGEST_SENTENCE, ScoreRow, Verdict};
-use crate::render::smoke;
+use crate::render::{security, smoke};
 use crate::report::Report;
 use crate::text::Untrusted;
 
@@ -42,6 +42,11 @@ pub(super) fn verdict(report: &Report) -> String {
         reasons.iter().map(|reason| format!("- ❌ {reason}\n")).collect::<String>()
             + &caveats(report),
         report.smoke.iter().map(|run| format!("Smoke checks: {}.\n", smoke::tally(run))).collect(),
+        report
+            .security
+            .iter()
+            .map(|run| format!("Security checks: {}.\n", security::tally(run)))
+            .collect(),
     ];
     paragraphs.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
 }

@@ -1,6 +1,6 @@
 //! The pull-request comment and the job summary.
 //!
-//! No untrusted text starts a line or stands in a table, a heading or an HTML block.
+//! No untrusted text starts a line or stands in a heading or an HTML block. In a table it has no bar.
 
 mod changes;
 mod fleet;
@@ -9,6 +9,7 @@ mod layout;
 mod lines;
 mod refresh;
 mod rules;
+mod security;
 mod smoke;
 #[cfg(test)]
 mod tests;
@@ -75,18 +76,23 @@ pub fn markdown(report: &Report, options: &MarkdownOptions) -> String {
 fn sections(writer: &Writer) -> Vec<Section> {
     let [broken, to_review, compatible] = changes::sections(writer);
     vec![
+        security::failed(writer),
         broken,
         smoke::failed(writer.report),
         to_review,
+        security::matrix(writer.report),
         rules::lost(writer),
         rules::unasked(writer),
         rules::fixed(writer),
         rules::failed(writer),
         rules::uncounted(writer),
         rules::waived(writer),
+        security::waived(writer),
         compatible,
         rules::dropped(writer),
         smoke::skipped(writer.report),
+        security::skipped(writer.report),
+        security::planned(writer.report),
     ]
 }
 

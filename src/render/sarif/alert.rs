@@ -2,12 +2,14 @@
 
 use serde_sarif::sarif::ResultLevel;
 
-use crate::report::{Finding, Report, RuleResult};
+use crate::report::{Finding, Report};
 use crate::rules::Severity;
+use crate::text::Untrusted;
 
 pub struct Alert<'r> {
     pub finding: Finding,
-    pub result: &'r RuleResult,
+    pub title: &'r Untrusted,
+    pub fix: Option<&'r Untrusted>,
     pub report: &'r Report,
     pub is_readiness: bool,
 }
@@ -21,18 +23,30 @@ impl<'r> Alert<'r> {
             .flat_map(|(result, is_readiness)| {
                 let findings =
                     report.findings_under(result).into_iter().filter(|f| f.waived.is_none());
-                findings.map(move |finding| Self { finding, result, report, is_readiness })
+                let (title, fix) = (&result.rule_name, result.suggested_fix.as_ref());
+                findings.map(move |finding| Self { finding, title, fix, report, is_readiness })
             })
+            .chain(report.security_findings().filter_map(|finding| Self::of_check(finding, report)))
             .collect()
     }
 
-    pub fn is_counted(&self) -> bool {
-        !self.is_readiness || self.report.readiness.counted_in_main
+    fn of_check(finding: &'r Finding, report: &'r Report) -> Option<Self> {
+        let weakness = finding.security.as_ref()?;
+        let (title, fix) = (&weakness.title, Some(&weakness.fix));
+        Some(Self { finding: finding.clone(), title, fix, report, is_readiness: false })
     }
 
-    /// How much the finding matters today: one that is outside the score is only a note.
+    pub fn is_of_plan(&self) -> bool {
+        self.finding.security.is_some()
+    }
+
+    pub fn is_counted(&self) -> bool {
+        !self.is_of_plan() && (!self.is_readiness || self.report.readiness.counted_in_main)
+    }
+
+    /// How much the finding matters today: a rule that is outside the score is only a note.
     pub fn rank(&self) -> Severity {
-        if self.is_counted() { self.finding.severity } else { Severity::Low }
+        if self.is_counted() || self.is_of_plan() { self.finding.severity } else { Severity::Low }
     }
 
     pub fn level(&self) -> ResultLevel {

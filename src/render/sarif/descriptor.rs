@@ -7,7 +7,9 @@ use serde_sarif::sarif::{
 
 use super::message::inert;
 use super::{Alert, properties};
+use crate::rules::security_checks::{self, CheckInfo};
 use crate::rules::{self, Group, RuleInfo, Severity};
+use crate::spec::Basis;
 
 /// Escaping can make a character a dozen, and a description may have 1,024.
 const LONGEST_FOREIGN_TITLE: usize = 80;
@@ -21,11 +23,15 @@ pub fn of(alert: &Alert) -> ReportingDescriptor {
             ReportingConfiguration::builder().level(json!(alert.level())).build(),
         )
         .build();
+    if let Some(check) = security_checks::find(id) {
+        describe_check(&mut descriptor, check);
+        return descriptor;
+    }
     match rules::find(id) {
         Some(rule) => describe(&mut descriptor, &rule, alert.finding.severity),
         // A stored report can name a rule that this version lacks.
         None => {
-            let title = inert(&alert.result.rule_name.shortened(LONGEST_FOREIGN_TITLE));
+            let title = inert(&alert.title.shortened(LONGEST_FOREIGN_TITLE));
             let title = Some(text(if title.is_empty() { id.to_owned() } else { title }));
             descriptor.short_description = title.clone();
             descriptor.full_description = title.clone();
@@ -35,13 +41,33 @@ pub fn of(alert: &Alert) -> ReportingDescriptor {
     descriptor
 }
 
-fn describe(descriptor: &mut ReportingDescriptor, rule: &RuleInfo, severity: Severity) {
-    let RuleInfo { title, fix, .. } = rule;
-    let (basis, url) = (rule.basis.label(), rule.basis.url());
-    descriptor.short_description = Some(text(*title));
+fn explain(descriptor: &mut ReportingDescriptor, title: &str, fix: &str, basis: Basis) {
+    let (basis, url) = (basis.label(), basis.url());
+    descriptor.short_description = Some(text(title));
     descriptor.full_description = Some(text(format!("{title}. Basis: {basis}.")));
     descriptor.help = Some(text(format!("{fix}\n\nBasis: {basis}, {url}")));
     descriptor.help_uri = Some(url);
+}
+
+fn describe_check(descriptor: &mut ReportingDescriptor, check: &CheckInfo) {
+    explain(descriptor, check.title, check.fix, check.basis);
+    let tag = |id: &String| match id.strip_prefix("CWE-") {
+        Some(number) => format!("external/cwe/cwe-{number:0>3}"),
+        None => format!("external/owasp/{id}"),
+    };
+    let mut tags = vec!["security".to_owned()];
+    tags.extend(check.mappings().iter().map(tag));
+    let score = format!("{:.1}", check.score());
+    descriptor.properties = Some(PropertyBag {
+        tags: Some(tags),
+        ..properties(
+            json!({"category": "security_plan", "security-severity": score, "cvss": check.vector}),
+        )
+    });
+}
+
+fn describe(descriptor: &mut ReportingDescriptor, rule: &RuleInfo, severity: Severity) {
+    explain(descriptor, rule.title, rule.fix, rule.basis);
     let group = rule.group.as_str();
     let security_severity = (rule.group == Group::Security).then(|| security_severity(severity));
     descriptor.properties = Some(PropertyBag {

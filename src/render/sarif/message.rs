@@ -1,6 +1,7 @@
 //! The text of a result. SARIF gives brackets and braces a meaning even in plain text.
 
 use super::Alert;
+use crate::render::security::{MOST_EXCHANGES, exchange_line};
 use crate::report::SubjectKind;
 use crate::text::{Pattern, Untrusted};
 
@@ -17,7 +18,12 @@ static PRIVATE_URL_PARTS: [Pattern; 2] = [
 pub fn of(alert: &Alert) -> String {
     let subject = &alert.finding.subject;
     let mut text = about(subject.kind, subject.name.as_ref(), &alert.finding.message);
-    if let Some(fix) = &alert.result.suggested_fix {
+    let exchanges = alert.finding.security.iter().flat_map(|weakness| &weakness.exchanges);
+    for exchange in exchanges.take(MOST_EXCHANGES) {
+        text +=
+            &format!(" {}.", exchange_line(exchange, |part| inert(&part.shortened(LONGEST_TEXT))));
+    }
+    if let Some(fix) = alert.fix {
         text += &format!(" Fix: {}", inert(&fix.shortened(LONGEST_TEXT)));
     }
     text

@@ -1,0 +1,90 @@
+//! The security plan in the gate and in a baseline.
+
+use std::collections::BTreeSet;
+
+use super::gate::{MOST_NAMED, finding_label, listed, sentence};
+use crate::render::statement;
+use crate::report::{Finding, Gate, Report, Security};
+use crate::text::Untrusted;
+
+/// Comes after every other gate, whose failure outranks this one's.
+pub(super) fn gate(report: &Report, gate: &mut Gate) {
+    gate.notes.extend(notes(report).iter().map(|note| sentence(note)));
+    let Some(security) = report.security_run() else { return };
+    let reasons = reasons(report, security);
+    gate.applied.push("security".into());
+    gate.only_checks_failed |= gate.passed && !reasons.is_empty();
+    gate.passed &= reasons.is_empty();
+    gate.reasons.extend(reasons.iter().map(|reason| sentence(reason)));
+}
+
+fn reasons(report: &Report, security: &Security) -> Vec<String> {
+    let mut reasons = Vec::new();
+    let open: Vec<_> = report.security_findings().filter(|it| it.waived.is_none()).collect();
+    if !open.is_empty() {
+        reasons.push(format!("Security checks failed: {}.", named(&open)));
+    }
+    let failed = &security.controls.failed;
+    if !failed.is_empty() {
+        let shown =
+            failed.iter().take(MOST_NAMED).map(|it| statement::subject(it.kind, it.name.as_ref()));
+        reasons.push(format!(
+            "The owner's own call did not work for {}, so a refusal there proves nothing. Check the first identity's token, the arguments in [[security.calls]] and the server's rate limit.",
+            listed(shown.collect(), failed.len())
+        ));
+    }
+    if let Some(reason) = &security.reason {
+        reasons.push(format!("The security plan did not finish. {}", reason.visible()));
+    } else if reasons.is_empty() && security.checked_nothing() {
+        reasons
+            .push("No security check could test the server, so there is nothing to pass.".into());
+    }
+    reasons
+}
+
+fn notes(report: &Report) -> Vec<String> {
+    let mut notes = Vec::new();
+    if let Some(dry_run) = report.security.as_ref().filter(|it| it.planned.is_some()) {
+        notes.push("Dry run: the security plan sent nothing, and gates nothing.".to_owned());
+        notes.extend(
+            dry_run.reason.iter().map(|why| format!("Its list is incomplete. {}", why.visible())),
+        );
+    }
+    let waived: Vec<_> = report.security_findings().filter(|it| it.waived.is_some()).collect();
+    if !waived.is_empty() {
+        notes.push(format!("Waived security findings: {}.", named(&waived)));
+    }
+    let unchecked: Vec<_> = report.diff.iter().flat_map(|diff| &diff.unchecked_findings).collect();
+    if !unchecked.is_empty() {
+        notes.push(format!("In the baseline, and not checked again: {}.", named(&unchecked)));
+    }
+    notes
+}
+
+fn named(findings: &[&Finding]) -> String {
+    let mut seen = BTreeSet::new();
+    let labels = findings.iter().map(|finding| finding_label(finding));
+    let labels: Vec<String> = labels.filter(|label| seen.insert(label.clone())).collect();
+    listed(labels.iter().take(MOST_NAMED).cloned().collect(), labels.len())
+}
+
+/// Keeps the verdicts. Messages and exchanges hold nonces and the server's data, so they go.
+pub(super) fn fit_to_commit(report: &mut Report) {
+    report.security = report.security_run().cloned();
+    if let Some(security) = &mut report.security {
+        security.reason = security.reason.as_ref().map(|_| "A baseline keeps no reason.".into());
+        for check in &mut security.checks {
+            (check.message, check.exchanges) = (Untrusted::default(), Vec::new());
+        }
+        security.checks.sort_by_cached_key(|it| {
+            (it.check_id.clone(), it.subject.clone(), it.pointer.clone(), it.verdict as u8)
+        });
+        security.checks.dedup_by_key(|check| (check.fingerprint(), check.verdict));
+    }
+    for finding in report.findings.iter_mut().flatten() {
+        if let Some(weakness) = &mut finding.security {
+            weakness.exchanges.clear();
+            finding.message = "The check failed.".into();
+        }
+    }
+}
