@@ -185,3 +185,30 @@ fn advice(event: &Event, error: &ApiError) -> &'static str {
         (false, _) => "The job summary has the findings.",
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::render::{SarifOptions, sarif};
+    use crate::report::samples::FAIL;
+    use crate::rules::Severity;
+
+    #[test]
+    fn security_results_go_apart_and_only_from_a_whole_plan() {
+        let plain = Report::sample(&[("server_name_present", Severity::High, FAIL)]);
+        let report = plain.clone().and_security(&[("access_tool_denied", "a", "fail")]);
+        let mut log: Value =
+            serde_json::from_str(&sarif(&report, &SarifOptions::default())).unwrap();
+        let of_plan = take_security_results(&mut log["runs"][0]);
+        for (run, id) in
+            [(&log["runs"][0], "server_name_present"), (&of_plan, "access_tool_denied")]
+        {
+            let ids = run["results"].as_array().unwrap().iter().map(|result| &result["ruleId"]);
+            assert_eq!(Vec::from_iter(ids), [id]);
+        }
+        assert_eq!(security_gap_in(&report), None);
+        assert!(
+            security_gap_in(&plain.and_security(&[("access_tool_denied", "a", "skip")])).is_some()
+        );
+    }
+}

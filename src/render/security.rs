@@ -127,3 +127,6 @@ pub(super) fn word(cell: AccessCell) -> &'static str {
 pub(super) fn times(count: usize) -> String {
     if count == 1 { String::new() } else { format!(" ({count} times)") }
 }
+
+#[cfg(test)]
+mod tests;

@@ -86,6 +86,26 @@ impl Report {
         Self { surface: Some(serde_json::from_value(surface).unwrap()), ..self }
     }
 
+    /// A run of the security plan. A row is a check, a tool and a verdict.
+    pub fn and_security(mut self, rows: &[(&str, &str, &str)]) -> Self {
+        let tool = |name| json!({"kind": "tool", "name": name});
+        let checks = rows.iter().map(|&(id, name, verdict)| {
+            let request = format!("tools/call {name}");
+            let exchange = json!({"identity": "viewer", "request": request, "response": "nonce-7"});
+            json!({"check_id": id, "subject": tool(name), "verdict": verdict,
+                "message": "It gave nonce-7.", "exchanges": [exchange]})
+        });
+        let cells = json!([{"access": "allowed", "is_breach": false}, {"access": "allowed", "is_breach": true}]);
+        let breaches = rows.iter().filter(|row| row.2 == "fail");
+        let rows: Vec<_> =
+            breaches.map(|row| json!({"subject": tool(row.1), "cells": cells})).collect();
+        let matrix = json!({"identities": ["owner", "viewer"], "rows": rows});
+        let block = json!({"checks": Vec::from_iter(checks), "matrix": matrix});
+        self.security = Some(serde_json::from_value(block).unwrap());
+        self.list_security_findings();
+        self
+    }
+
     /// Gives a failed rule a finding on each of `tools`, in place of its own.
     pub fn and_tool_findings(mut self, id: &'static str, tools: &[&str], message: &str) -> Self {
         let findings = self.findings.get_or_insert_default();

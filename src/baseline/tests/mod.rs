@@ -3,3 +3,4 @@ mod diff;
 mod findings;
 mod gate;
 mod parse;
+mod security;

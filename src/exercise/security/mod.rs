@@ -3,6 +3,7 @@
 mod bench;
 pub mod canary;
 mod checks;
+mod controls;
 mod credentials;
 mod exchange;
 mod plan;

@@ -31,7 +31,7 @@ pub(super) fn of(bench: Bench, reason: Option<String>) -> Security {
         }
     }
     let checks = verdicts.into_iter().map(|verdict| check(verdict, redactor)).collect();
-    Security { checks, matrix: bench.matrix, ..block }
+    Security { checks, controls: super::controls::of(&bench), matrix: bench.matrix, ..block }
 }
 
 fn gravity(verdict: &Verdict) -> u8 {

@@ -1,0 +1,116 @@
+use std::path::Path;
+
+use crate::baseline::{Baseline, Thresholds, Waiver, apply, fit_to_commit, parse, waive};
+use crate::render;
+use crate::report::samples::PASS;
+use crate::report::{Gate, Report, WaiverStatus};
+use crate::rules::Severity;
+use crate::text::Redactor;
+
+const DENIED: &str = "access_tool_denied";
+const OTHER: (&str, &str, &str) = ("result_no_secrets", "get", "pass");
+
+fn plain() -> Report {
+    Report::sample(&[("server_name_present", Severity::High, PASS)])
+}
+
+fn run(verdict: &str) -> Report {
+    plain().and_security(&[(DENIED, "delete", verdict), OTHER])
+}
+
+fn dry_run() -> Report {
+    let mut report = plain().and_security(&[]);
+    report.security.as_mut().unwrap().planned = Some(Vec::new());
+    report
+}
+
+fn committed(report: &Report) -> Baseline {
+    let text = render::json(&fit_to_commit(report, Path::new("/")));
+    assert!(!text.contains("nonce") && !text.contains("exchanges"), "{text}");
+    Baseline::Found(Box::new(parse(&text).unwrap()))
+}
+
+fn gate(mut report: Report, baseline: &Baseline, thresholds: Thresholds) -> Gate {
+    apply(&mut report, baseline, &thresholds);
+    report.gate.unwrap()
+}
+
+fn alone(report: Report) -> Gate {
+    gate(report, &Baseline::NotAsked, Thresholds::default())
+}
+
+#[test]
+fn only_a_finished_plan_with_working_controls_passes() {
+    assert!(alone(run("pass")).passed);
+    let (mut cut_short, mut uncontrolled) = (run("pass"), run("skip"));
+    cut_short.security.as_mut().unwrap().reason = Some("Deadline.".into());
+    let security = uncontrolled.security.as_mut().unwrap();
+    security.controls.failed.push(security.checks[0].subject.clone());
+    let idle =
+        plain().and_security(&[(DENIED, "a", "skip"), ("access_tools_covered", "a", "pass")]);
+    for report in [run("fail"), cut_short, uncontrolled, idle] {
+        let gate = alone(report);
+        assert!(!gate.passed && gate.only_checks_failed && gate.reasons.len() == 1, "{gate:?}");
+    }
+}
+
+#[test]
+fn a_dry_run_gates_nothing_and_says_so() {
+    let gate = alone(dry_run());
+    assert!(gate.passed && gate.applied.is_empty());
+    assert!(gate.notes[0].unescaped().starts_with("Dry run"));
+}
+
+#[test]
+fn severity_gates_see_failed_checks_and_outrank_them() {
+    let fail_on = Thresholds { fail_on: Some(Severity::High), ..Thresholds::default() };
+    let on_new = Thresholds { fail_on_new: Some(Severity::High), ..Thresholds::default() };
+    for (before, thresholds, is_outranked) in [
+        ("fail", fail_on, true),
+        ("pass", on_new, true),
+        ("skip", on_new, true),
+        ("fail", on_new, false),
+    ] {
+        let gate = gate(run("fail"), &committed(&run(before)), thresholds);
+        assert_eq!((gate.passed, gate.only_checks_failed), (false, !is_outranked), "{gate:?}");
+    }
+}
+
+#[test]
+fn only_a_pass_at_its_place_resolves_a_finding() {
+    let baseline = committed(&run("fail"));
+    let elsewhere = plain().and_security(&[(DENIED, "other", "pass")]);
+    for (mut report, expected) in [
+        (run("pass"), (1, 0)),
+        (run("fail"), (0, 0)),
+        (run("skip"), (0, 1)),
+        (elsewhere, (0, 1)),
+        (dry_run(), (0, 1)),
+        (plain(), (0, 1)),
+    ] {
+        apply(&mut report, &baseline, &Thresholds::default());
+        let diff = report.diff.unwrap();
+        assert_eq!((diff.resolved_findings.len(), diff.unchecked_findings.len()), expected);
+        assert!(diff.new_findings.is_empty());
+    }
+}
+
+#[test]
+fn a_check_is_waived_like_a_rule() {
+    for (mut report, subject, status, passes) in [
+        (run("fail"), "delete", WaiverStatus::Active, true),
+        (run("fail"), "other", WaiverStatus::Stale, false),
+        (run("pass"), "delete", WaiverStatus::Stale, true),
+        (run("skip"), "delete", WaiverStatus::Unchecked, true),
+        (plain(), "delete", WaiverStatus::Unchecked, true),
+    ] {
+        let waiver = Waiver {
+            rule: DENIED.into(),
+            subject: Some(subject.into()),
+            reason: "Known".into(),
+            expires: None,
+        };
+        waive(&mut report, &[waiver], jiff::civil::date(2026, 1, 1), &Redactor::default());
+        assert_eq!((report.waivers[0].status, alone(report).passed), (status, passes));
+    }
+}
