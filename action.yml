@@ -81,6 +81,9 @@ inputs:
   call-all:
     description: "`true` lets `smoke` call every tool, even one that writes or deletes."
     required: false
+  security:
+    description: "`true` runs the config's security plan against your own server, and fails if a check does. Its tokens go under `env:`."
+    required: false
   args:
     description: More command-line arguments, with shell-style quoting. They win over the other inputs.
     required: false

@@ -27,7 +27,7 @@ Examples:
   mcpscore --catalog tools.json --fail-on high
 
 Exit codes: 0 passed, 1 bad usage, 2 nothing could be audited, 3 a gate failed,
-            4 a smoke check failed";
+            4 a smoke or security check failed";
 
 /// Audit an MCP server and its package, and gate a build on the result.
 #[derive(Parser)]

@@ -28,7 +28,7 @@ const PYTHON_OPTIONS: [&str; 19] = [
     "version",
 ];
 /// Given to the server by mistake, these would let a build pass unchecked.
-const GATE_OPTIONS: [&str; 9] = [
+const GATE_OPTIONS: [&str; 10] = [
     "fail-under",
     "fail-under-readiness",
     "fail-under-package",
@@ -37,10 +37,12 @@ const GATE_OPTIONS: [&str; 9] = [
     "fail-on-drift",
     "max-drop",
     "sarif",
+    "security",
     "smoke",
 ];
 /// A server may well have options of these names.
-const DOUBTFUL_OPTIONS: [&str; 11] = [
+const DOUBTFUL_OPTIONS: [&str; 12] = [
+    "dry-run",
     "badge",
     "junit",
     "config",
@@ -129,6 +131,10 @@ fn check_server_words(words: &[OsString], given: &[&str], console: &Console) -> 
             let next_step = "Move it before --stdio. If it is the server's own option, \
                              give the command under [server] in mcpscore.toml.";
             return Err(Error::usage(format!("{cause} and no gate applies"), next_step));
+        }
+        if name == "dry-run" && given.contains(&"security") {
+            let cause = format!("{cause} and the plan's calls would be sent");
+            return Err(Error::usage(cause, "Move it before --stdio."));
         }
         if DOUBTFUL_OPTIONS.contains(&name) {
             console.warn(&format!("{cause}; move it before --stdio if it is meant for mcpscore"));

@@ -7,7 +7,7 @@ use toml::de::DeTable;
 use super::Options;
 use super::problem::Problem;
 use super::rules::RuleTable;
-use super::table::{Read, Table};
+use super::table::{File, Read, Table};
 use crate::baseline::Waiver;
 use crate::console::Console;
 use crate::error::Error;
@@ -42,10 +42,8 @@ impl ConfigFile {
         Ok(content.map(|content| Self { path: path.into(), text, sha256, ..content }))
     }
 
-    /// The path and line of a byte offset, as in `mcpscore.toml:12`.
     pub(super) fn place_of(&self, offset: usize) -> String {
-        let line = self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
-        format!("{}:{line}", self.path.display())
+        File { path: &self.path, text: &self.text }.place_of(offset)
     }
 
     /// What the report says of this file. Unknown rules are warned of on the way.
@@ -70,7 +68,7 @@ fn read(path: &Path, text: &str) -> Read<Option<ConfigFile>> {
         let cause = format!("not valid TOML: {}", error.message());
         Problem::new(error.span().unwrap_or_default(), cause, "Correct the marked line.")
     })?;
-    let mut table = Table::new(document.get_ref(), path.parent().unwrap_or(Path::new("")));
+    let mut table = Table::new(document.get_ref(), File { path, text });
     if path.file_name().is_some_and(|name| name == PYPROJECT) {
         let tools = table.entry("tool").and_then(|tools| tools.table().ok());
         let Some(ours) = tools.and_then(|mut tools| tools.entry("mcpscore")) else {

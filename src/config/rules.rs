@@ -13,6 +13,7 @@ use crate::rules::{self, Override};
 pub struct RuleTable {
     pub overrides: BTreeMap<&'static str, Override>,
     pub checks_off: Vec<Check>,
+    pub security_off: Vec<&'static str>,
     /// Only warned of, since a config may be shared with a newer release.
     pub unknown: Vec<(String, Problem)>,
 }

@@ -26,8 +26,26 @@ pub struct Entry<'a> {
     pub key: &'a str,
     pub key_span: Range<usize>,
     value: &'a Spanned<DeValue<'a>>,
-    /// The config's folder.
-    pub folder: &'a Path,
+    pub file: File<'a>,
+}
+
+/// The config that is being read.
+#[derive(Clone, Copy)]
+pub struct File<'a> {
+    pub path: &'a Path,
+    pub text: &'a str,
+}
+
+impl<'a> File<'a> {
+    pub fn folder(self) -> &'a Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    /// The path and line of a byte offset, as in `mcpscore.toml:12`.
+    pub fn place_of(self, offset: usize) -> String {
+        let line = self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
+        format!("{}:{line}", self.path.display())
+    }
 }
 
 pub struct Table<'a> {
@@ -37,13 +55,17 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn new(table: &'a DeTable<'a>, folder: &'a Path) -> Self {
+    pub fn new(table: &'a DeTable<'a>, file: File<'a>) -> Self {
         let mut entries: Vec<Entry> = table
             .iter()
-            .map(|(key, value)| Entry { key: key.get_ref(), key_span: key.span(), value, folder })
+            .map(|(key, value)| Entry { key: key.get_ref(), key_span: key.span(), value, file })
             .collect();
         entries.sort_by_key(|entry| entry.key_span.start);
         Self { entries, known_keys: Vec::new() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
     }
 
     pub fn entry(&mut self, key: &'static str) -> Option<Entry<'a>> {
@@ -105,13 +127,17 @@ impl<'a> Entry<'a> {
         self.value.span()
     }
 
+    pub fn place(&self) -> String {
+        self.file.place_of(self.span().start)
+    }
+
     pub fn is_table(&self) -> bool {
         self.value.get_ref().is_table()
     }
 
     pub fn table(&self) -> Read<Table<'a>> {
         let table = self.value.get_ref().as_table();
-        Ok(Table::new(table.ok_or_else(|| self.problem("expected a table"))?, self.folder))
+        Ok(Table::new(table.ok_or_else(|| self.problem("expected a table"))?, self.file))
     }
 
     /// The items of an array, each under this key.
@@ -143,7 +169,7 @@ impl<'a> Entry<'a> {
             return Err(self.problem("expected a path in quotes"));
         }
         let path = self.parse(values::not_blank)?;
-        Ok(if path == "-" { path.into() } else { self.folder.join(path) })
+        Ok(if path == "-" { path.into() } else { self.file.folder().join(path) })
     }
 
     pub fn names(&self) -> Read<Vec<String>> {

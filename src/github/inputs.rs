@@ -58,6 +58,7 @@ fn options() -> Result<Options, Error> {
     options.gate.max_drop = parsed("max-drop", values::points)?;
     options.smoke.enabled = parsed("smoke", values::switch)?;
     options.smoke.call_all = parsed("call-all", values::switch)?;
+    options.security.enabled = parsed("security", values::switch)?;
     options.output.report = path("report-path").or(Some(DEFAULT_REPORT.into()));
     options.source.folder = path("source");
     options.output.junit = path("junit-path");

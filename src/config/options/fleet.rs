@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{LimitOptions, ServerOptions, SourceOptions, package};
+use super::{LimitOptions, SecurityTable, ServerOptions, SourceOptions, package};
 use crate::config::table::{Entry, Read, Table};
 use crate::config::values::{self, Parsed};
 use crate::report::Shard;
@@ -40,6 +40,8 @@ pub struct ServerTable {
     pub limits: LimitOptions,
     pub source: SourceOptions,
     pub package: Option<Coordinate>,
+    /// Only for one of `[[servers]]`.
+    pub security: Option<Box<SecurityTable>>,
 }
 
 #[derive(Clone)]
@@ -55,6 +57,7 @@ impl ServerTable {
             limits: LimitOptions::read(table)?,
             source: SourceOptions::read(table)?,
             package: table.value("package", package::coordinate)?,
+            security: None,
         })
     }
 }
@@ -136,7 +139,10 @@ fn read_members(list: &Entry) -> Read<Vec<MemberOptions>> {
     let mut members: Vec<MemberOptions> = Vec::new();
     for item in items {
         let (name, table) = item.table()?.read_whole(|table| {
-            Ok((table.value("name", FleetOptions::name)?, ServerTable::read(table)?))
+            let name = table.value("name", FleetOptions::name)?;
+            let plan = |entry: &Entry| entry.table()?.read_whole(SecurityTable::read).map(Box::new);
+            let security = table.read("security", plan)?;
+            Ok((name, ServerTable { security, ..ServerTable::read(table)? }))
         })?;
         let name = name.ok_or_else(|| item.problem("each server needs a `name`"))?;
         if members.iter().any(|member| member.name == name) {

@@ -7,6 +7,7 @@ mod limits;
 mod named_value;
 mod output;
 mod package;
+mod security;
 mod server;
 mod sign_in;
 mod smoke;
@@ -21,6 +22,7 @@ pub use limits::LimitOptions;
 pub use named_value::{NamedValue, Source};
 pub use output::OutputOptions;
 pub use package::PackageOptions;
+pub use security::{SecurityOptions, SecurityTable, TokenVariable};
 pub use server::{Command, ServerOptions};
 pub use sign_in::SignInOptions;
 pub use smoke::{SmokeOptions, ToolName};
@@ -47,6 +49,8 @@ pub struct Options {
     pub limits: LimitOptions,
     #[command(flatten, next_help_heading = "Smoke checks")]
     pub smoke: SmokeOptions,
+    #[command(flatten, next_help_heading = "Security plan")]
+    pub security: SecurityOptions,
     #[command(flatten, next_help_heading = "Package")]
     pub package: PackageOptions,
     #[command(flatten, next_help_heading = "Baseline")]
@@ -87,6 +91,7 @@ impl Options {
             ruleset: self.ruleset.or(lower.ruleset),
             config: if chooses_config { self.config } else { lower.config },
             smoke: self.smoke.over(lower.smoke, is_other_server),
+            security: self.security.over(lower.security, is_other_server),
             fleet: self.fleet.over(lower.fleet, names_any),
             server: self.server.over(lower.server),
             source: self.source.over(lower.source),
@@ -101,7 +106,7 @@ impl Options {
 
     pub(super) fn read(table: &mut Table) -> Read<Self> {
         let ruleset = table.value("ruleset", values::ruleset)?;
-        let ServerTable { server, limits, source, package: coordinate } =
+        let ServerTable { server, limits, source, package: coordinate, .. } =
             table.section("server", ServerTable::read)?;
         let registries = table.section("registries", PackageOptions::read_registries)?;
         let (output, record) = table.section("output", |output| {
@@ -116,6 +121,7 @@ impl Options {
             limits,
             package: PackageOptions { coordinate, ..registries },
             smoke: table.section("smoke", SmokeOptions::read)?,
+            security: table.section("security", SecurityOptions::read)?,
             baseline: table.section("baseline", BaselineOptions::read)?,
             gate: table.section("gate", GateOptions::read)?,
             output,

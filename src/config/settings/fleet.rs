@@ -134,7 +134,7 @@ fn warn_of_unused_token(tables: &Tables, variables: &Variables, console: &Consol
 
 /// The run's options with one server in place of the list, and with nothing to write.
 fn of_member(shared: &Options, table: ServerTable) -> Result<Options, Error> {
-    let ServerTable { server, limits, source, package } = table;
+    let ServerTable { server, limits, source, package, security } = table;
     if server.sign_in.client_credentials && server.sign_in.client_secret.is_none() {
         let next_step = r#"Give it one, as in client_secret = { env = "NAME" }."#;
         return Err(Error::usage("each of many servers names its own client secret", next_step));
@@ -151,6 +151,9 @@ fn of_member(shared: &Options, table: ServerTable) -> Result<Options, Error> {
     options.package.coordinate = package;
     if options.server.is_live() {
         options.smoke = shared.smoke.clone();
+        options.security.enabled = shared.security.enabled;
+        options.security.dry_run = shared.security.dry_run;
+        options.security.table = security;
     }
     Ok(options)
 }

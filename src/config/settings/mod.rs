@@ -4,6 +4,7 @@ mod credentials;
 mod fleet;
 mod outputs;
 mod refresh;
+mod security;
 mod server;
 mod sign_in;
 mod smoke;
@@ -22,6 +23,7 @@ use crate::collect::PackagePlan;
 use crate::console::Console;
 use crate::error::Error;
 use crate::exercise::SmokePlan;
+use crate::exercise::security::SecurityPlan;
 use crate::report::ConfigFacts;
 use crate::rules::Policy;
 use crate::text::{Redactor, Untrusted};
@@ -32,6 +34,7 @@ pub struct Settings {
     pub limits: Limits,
     pub policy: Policy,
     pub smoke: Option<SmokePlan>,
+    pub security: Option<SecurityPlan>,
     pub config: Option<ConfigFacts>,
     pub config_path: Option<PathBuf>,
     pub source: Option<PathBuf>,
@@ -87,9 +90,10 @@ impl Settings {
         console: &Console,
     ) -> Result<Self, Error> {
         fleet::adopt_target(&mut options);
-        // The config's smoke checks are for its live server.
+        // The config's smoke checks and security plan are for its live server.
         if options.server.is_offline() {
             options.smoke.enabled.get_or_insert(false);
+            options.security.enabled.get_or_insert(false);
         }
         let given = options.clone();
         let options = options.over(config.map(|file| file.options.clone()).unwrap_or_default());
@@ -120,7 +124,7 @@ impl Settings {
         let replay = options.server.replay.clone();
         let server = ServerSettings::new(options.server, variables, console.redactor())?;
         let package = package_plan(options.package, limits, console.redactor())?;
-        let subject = match (server, package) {
+        let mut subject = match (server, package) {
             _ if let Some(many) = many => many,
             (_, package) if let Some(path) = replay.clone() => {
                 Subject::Recording { path, expects_package: package.is_some() }
@@ -137,12 +141,14 @@ impl Settings {
             config,
             is_many || (subject.server().is_some() && !is_offline),
         )?;
+        let security = security::plan(options.security, &mut subject, config, variables, console)?;
         let outputs = Outputs::new(&options.output, options.baseline.write, record)?;
         let servers = subject.servers();
         let mut inputs: Vec<_> =
             servers.iter().flat_map(|server| server.endpoint.files()).collect();
         inputs.extend(options.fleet.file.iter().chain(&options.fleet.merge).map(PathBuf::as_path));
         inputs.extend(config.map(|file| file.path.as_path()));
+        inputs.extend(security.as_ref().and_then(|plan| plan.audit_log.as_deref()));
         inputs.extend(replay.as_deref());
         outputs.spare(&inputs, options.baseline.path.as_deref())?;
         Ok(Self {
@@ -153,6 +159,7 @@ impl Settings {
                 overrides: config.map(|file| file.rules.overrides.clone()).unwrap_or_default(),
             },
             smoke,
+            security,
             config: None,
             config_path: config.map(|file| file.path.clone()),
             refresh_command: None,

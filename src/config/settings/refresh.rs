@@ -34,6 +34,7 @@ pub(super) fn command(given: &Options, baseline: &Path, redactor: &Redactor) -> 
     ];
     let switches = [
         ("--no-config", given.config.none),
+        ("--security", given.security.enabled == Some(true)),
         ("--oauth", sign_in.oauth),
         ("--client-credentials", sign_in.client_credentials),
     ];

@@ -268,7 +268,7 @@ fn headers(
     Ok(headers)
 }
 
-fn header_value(text: &str, label: &str) -> Result<HeaderValue, Error> {
+pub(super) fn header_value(text: &str, label: &str) -> Result<HeaderValue, Error> {
     let mut value = HeaderValue::try_from(text).map_err(|_| {
         let cause = format!("{label} holds a character that HTTP headers cannot carry");
         Error::usage(cause, "Remove line breaks and control characters from it.")

@@ -1,5 +1,6 @@
 //! What the `[security]` table asks for, with its tokens read from the environment.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -30,6 +31,7 @@ pub struct SecurityPlan {
     pub audit_log: Option<PathBuf>,
     /// Ids of the checks that `[rules]` turns off.
     pub turned_off: Vec<String>,
+    pub key_places: KeyPlaces,
 }
 
 #[derive(Clone)]
@@ -112,4 +114,43 @@ pub struct Injection {
     pub argument: String,
     pub trigger: Step,
     pub readback: Option<Step>,
+}
+
+/// Where the config has the keys that go with a step, for errors that only the catalog shows.
+#[derive(Clone, Default)]
+pub struct KeyPlaces(BTreeMap<(String, String), String>);
+
+impl KeyPlaces {
+    pub fn note(&mut self, step: &Step, key: &str, place: String) {
+        self.0.insert((step.place.clone(), key.to_owned()), place);
+    }
+
+    pub fn of<'p>(&'p self, step: &'p Step, key: &str) -> &'p str {
+        self.0.get(&(step.place.clone(), key.to_owned())).unwrap_or(&step.place)
+    }
+}
+
+impl StepKind {
+    /// Its key in the config.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Tool => "tool",
+            Self::Resource => "resource",
+            Self::Prompt => "prompt",
+        }
+    }
+}
+
+impl InputKind {
+    pub const ALL: [Self; 5] = [Self::Path, Self::Command, Self::Sql, Self::NoSql, Self::Url];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Path => "path",
+            Self::Command => "command",
+            Self::Sql => "sql",
+            Self::NoSql => "nosql",
+            Self::Url => "url",
+        }
+    }
 }

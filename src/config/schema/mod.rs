@@ -1,5 +1,7 @@
 //! Describes the config in `docs/config.schema.json`, and holds that against the reader.
 
+mod security;
+
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
@@ -86,7 +88,8 @@ fn server_keys() -> Vec<Key> {
 
 fn member() -> Value {
     let name = ("name", text(), "What reports and baselines call the server");
-    let mut member = table(server_keys().into_iter().chain([name]));
+    let plan = ("security", table(security::keys()), "The server's security plan");
+    let mut member = table(server_keys().into_iter().chain([name, plan]));
     member["required"] = json!(["name"]);
     member
 }
@@ -181,6 +184,7 @@ fn schema() -> Value {
         ("servers", list_of(member()), "Many servers to audit"),
         ("fleet", fleet(), "How many servers are audited"),
         ("smoke", smoke(), "Smoke checks"),
+        ("security", security::section(), "The security plan"),
         ("registries", registries(), "Where package metadata is read"),
         ("baseline", baseline(), "What to compare with"),
         ("gate", gate(), "When a run fails"),
@@ -236,7 +240,7 @@ fn the_schema_has_the_keys_that_the_reader_knows() {
 fn the_published_schema_is_current_and_fits_the_example() {
     generated::assert_current("docs/config.schema.json", &render::json(&schema()));
     let validator = jsonschema::validator_for(&schema()).unwrap();
-    let example = include_str!("../../examples/weather/mcpscore.toml");
+    let example = include_str!("../../../examples/weather/mcpscore.toml");
     validator.validate(&toml::from_str(example).unwrap()).unwrap();
     assert!(!validator.is_valid(&json!({"gate": {"min_score": 101}})));
 }

@@ -1,0 +1,184 @@
+//! The parts of a `[security]` table that name a call.
+
+use super::TokenVariable;
+use crate::config::problem::Problem;
+use crate::config::table::{Entry, Read, Table};
+use crate::config::values::{self, Parsed};
+use crate::exercise::Named;
+use crate::exercise::security::{
+    Handle, Injection, InputKind, KeyPlaces, PlannedCall, RateLimit, Step, StepKind, Upstream,
+};
+
+/// The redactor masks nothing shorter, and anything shorter turns up by chance.
+const SHORTEST_MARKER: usize = 4;
+const MOST_CALLS: u32 = 1000;
+
+pub(super) struct StepReader<'t> {
+    identities: Vec<&'t str>,
+    untested: &'t [Named],
+    pub key_places: KeyPlaces,
+}
+
+impl<'t> StepReader<'t> {
+    pub fn new(identities: &'t [(String, TokenVariable)], untested: &'t [Named]) -> Self {
+        let identities = identities.iter().map(|(name, _)| name.as_str()).collect();
+        Self { identities, untested, key_places: KeyPlaces::default() }
+    }
+
+    pub fn call(&mut self, entry: &Entry) -> Read<PlannedCall> {
+        let (step, [deny, marker, readback, inputs]) =
+            self.step_with(entry, ["deny", "marker", "readback", "inputs"])?;
+        if let Some(inputs) = inputs.as_ref().filter(|_| step.kind == StepKind::Resource) {
+            return Err(inputs.problem("a resource takes no arguments"));
+        }
+        Ok(PlannedCall {
+            step,
+            deny: deny.map(|list| self.denied(&list)).transpose()?.unwrap_or_default(),
+            marker: marker.map(|marker| marker.parse(marker_text)).transpose()?,
+            readback: readback.map(|readback| self.step(&readback)).transpose()?,
+            inputs: inputs.as_ref().map(read_inputs).transpose()?.unwrap_or_default(),
+        })
+    }
+
+    pub fn handle(&mut self, entry: &Entry) -> Read<Handle> {
+        let [mint, pointer, spend, argument] = keys(entry, ["mint", "pointer", "spend", "argument"])?;
+        let spend = self.step(&required(spend, entry, "spend")?)?;
+        Ok(Handle {
+            mint: self.step(&required(mint, entry, "mint")?)?,
+            pointer: required(pointer, entry, "pointer")?.parse(json_pointer)?,
+            argument: self.argument_of(&spend, &required(argument, entry, "argument")?)?,
+            spend,
+        })
+    }
+
+    pub fn rate_limit(&mut self, entry: &Entry) -> Read<RateLimit> {
+        let (step, [calls, seconds]) = self.step_with(entry, ["calls", "seconds"])?;
+        Ok(RateLimit {
+            step,
+            calls: required(calls, entry, "calls")?.parse(call_count)?,
+            per: required(seconds, entry, "seconds")?.parse(values::seconds)?,
+        })
+    }
+
+    pub fn upstream(&mut self, entry: &Entry) -> Read<Upstream> {
+        let (step, [port]) = self.step_with(entry, ["port"])?;
+        Ok(Upstream { step, port: required(port, entry, "port")?.parse(values::port)? })
+    }
+
+    pub fn injection(&mut self, entry: &Entry) -> Read<Injection> {
+        let [store, argument, trigger, readback] =
+            keys(entry, ["store", "argument", "trigger", "readback"])?;
+        let store = self.step(&required(store, entry, "store")?)?;
+        Ok(Injection {
+            argument: self.argument_of(&store, &required(argument, entry, "argument")?)?,
+            store,
+            trigger: self.step(&required(trigger, entry, "trigger")?)?,
+            readback: readback.map(|readback| self.step(&readback)).transpose()?,
+        })
+    }
+
+    fn step(&mut self, entry: &Entry) -> Read<Step> {
+        Ok(self.step_with(entry, [])?.0)
+    }
+
+    /// A step, and the `more` keys that its table may have.
+    fn step_with<'a, const N: usize>(
+        &mut self,
+        entry: &Entry<'a>,
+        more: [&'static str; N],
+    ) -> Read<(Step, [Option<Entry<'a>>; N])> {
+        let kinds = [StepKind::Tool, StepKind::Resource, StepKind::Prompt];
+        let (names, arguments, more) = entry.table()?.read_whole(|table| {
+            let names = kinds.map(|kind| Some((kind, table.entry(kind.as_str())?)));
+            Ok((names, table.entry("arguments"), more.map(|key| table.entry(key))))
+        })?;
+        let [(kind, name)] = &names.into_iter().flatten().collect::<Vec<_>>()[..] else {
+            return Err(entry.problem("give exactly one of `tool`, `resource` and `prompt`"));
+        };
+        if let Some(arguments) = arguments.as_ref().filter(|_| *kind == StepKind::Resource) {
+            return Err(arguments.problem("a resource takes none, so fill them into its URI"));
+        }
+        let step = Step {
+            kind: *kind,
+            name: name.parse(values::not_blank)?,
+            arguments: arguments.as_ref().map(Entry::json_object).transpose()?.unwrap_or_default(),
+            place: name.place(),
+        };
+        if *kind == StepKind::Tool && self.untested.iter().any(|named| named.tool == step.name) {
+            let cause = format!("the plan calls `{}`, which is in `untested`", step.name);
+            return Err(Problem::new(name.span(), cause, "Remove it from one of the two."));
+        }
+        for entry in more.iter().flatten().chain(&arguments) {
+            self.key_places.note(&step, entry.key, entry.place());
+        }
+        Ok((step, more))
+    }
+
+    fn argument_of(&mut self, step: &Step, entry: &Entry) -> Read<String> {
+        self.key_places.note(step, entry.key, entry.place());
+        entry.parse(values::not_blank)
+    }
+
+    fn denied(&self, list: &Entry) -> Read<Vec<usize>> {
+        let items = list.items().ok_or_else(|| list.problem("expected an array of identities"))?;
+        let mut denied = items.map(|item| self.denied_one(&item)).collect::<Read<Vec<_>>>()?;
+        denied.sort_unstable();
+        denied.dedup();
+        Ok(denied)
+    }
+
+    fn denied_one(&self, item: &Entry) -> Read<usize> {
+        let name = item.text()?;
+        let (cause, next_step) = match self.identities.iter().position(|known| *known == name) {
+            Some(0) => (
+                format!("`{name}` is the first identity, which has full access and cannot be denied"),
+                "List first the identity that may make every call.".to_owned(),
+            ),
+            Some(index) => return Ok(index),
+            None => (
+                format!("unknown identity `{name}`"),
+                match values::closest(&name, self.identities.iter().copied()) {
+                    Some(known) => format!("Did you mean `{known}`?"),
+                    None => format!(r#"Declare it, as in identities.{name}.token_env = "NAME"."#),
+                },
+            ),
+        };
+        Err(Problem::new(item.span(), cause, next_step))
+    }
+}
+
+/// All are looked up first, so that a misspelt key is named before the key that it leaves missing.
+fn keys<'a, const N: usize>(
+    entry: &Entry<'a>,
+    keys: [&'static str; N],
+) -> Read<[Option<Entry<'a>>; N]> {
+    entry.table()?.read_whole(|table: &mut Table<'a>| Ok(keys.map(|key| table.entry(key))))
+}
+
+pub(super) fn required<T>(value: Option<T>, owner: &Entry, key: &str) -> Read<T> {
+    let cause = || format!("`{}` needs the key `{key}`", owner.key);
+    value.ok_or_else(|| Problem::new(owner.span(), cause(), "Add it."))
+}
+
+fn read_inputs(section: &Entry) -> Read<Vec<(String, InputKind)>> {
+    let kind = |text: &str| values::one_of(text, InputKind::ALL.map(|kind| (kind.as_str(), kind)));
+    let read_one = |entry: &Entry| Ok((entry.key.to_owned(), entry.parse(kind)?));
+    section.table()?.into_entries().iter().map(read_one).collect()
+}
+
+fn marker_text(text: &str) -> Parsed<String> {
+    if text.trim().chars().count() < SHORTEST_MARKER {
+        return Err(format!("expected text of at least {SHORTEST_MARKER} characters"));
+    }
+    Ok(text.to_owned())
+}
+
+fn json_pointer(text: &str) -> Parsed<String> {
+    let pointer = text.starts_with('/').then(|| text.to_owned());
+    pointer.ok_or("expected a JSON Pointer, as in /structuredContent/id".into())
+}
+
+fn call_count(text: &str) -> Parsed<u32> {
+    let count = text.trim().parse().ok().filter(|count| (1..=MOST_CALLS).contains(count));
+    count.ok_or_else(|| format!("expected a whole number from 1 to {MOST_CALLS}"))
+}

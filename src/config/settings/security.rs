@@ -1,0 +1,129 @@
+//! The security plan with its tokens, if it is to run.
+
+use reqwest::header::AUTHORIZATION;
+use secrecy::{ExposeSecret, SecretString};
+
+use super::server::{header_value, value_of};
+use super::{Endpoint, ServerSettings, Subject};
+use crate::config::options::{SecurityOptions, SecurityTable, Source, TokenVariable};
+use crate::config::{ConfigFile, Variables};
+use crate::console::Console;
+use crate::error::Error;
+use crate::exercise::security::{Identity, SecurityPlan};
+use crate::text::Redactor;
+
+/// None for many servers too, since each of them has its own.
+pub(super) fn plan(
+    options: SecurityOptions,
+    subject: &mut Subject,
+    config: Option<&ConfigFile>,
+    variables: &Variables,
+    console: &Console,
+) -> Result<Option<SecurityPlan>, Error> {
+    let redactor = console.redactor();
+    // Hidden whether or not the plan runs, since a server may know them from elsewhere.
+    for variable in options.table.iter().flat_map(|table| table.variables()) {
+        redactor.hide(&variables.get(&variable.name).unwrap_or_default().to_string_lossy());
+    }
+    if matches!(subject, Subject::Shards(_)) || !is_wanted(&options, console)? {
+        return Ok(None);
+    }
+    let server = match subject {
+        Subject::Fleet(_) if options.table.is_none() => return Ok(None),
+        Subject::Fleet(_) => {
+            let next_step = "Keep only `enabled` in it, and give each server its own \
+                             [servers.security] table.";
+            return Err(Error::usage("a [security] table is the plan of one server", next_step));
+        }
+        Subject::Server(server) | Subject::Both(server, _)
+            if !matches!(server.endpoint, Endpoint::Catalog(_)) =>
+        {
+            server
+        }
+        _ => {
+            let next_step = "--package, --catalog and --replay run no server. \
+                             Name one, or leave --security out.";
+            return Err(Error::usage("--security needs a server to test", next_step));
+        }
+    };
+    let plan = with_tokens(*options.table.unwrap_or_default(), variables, redactor)?;
+    audit_as_owner(server, &plan)?;
+    let turned_off = config.iter().flat_map(|file| &file.rules.security_off);
+    let turned_off = turned_off.map(|id| (*id).to_owned()).collect();
+    Ok(Some(SecurityPlan { dry_run: options.dry_run, turned_off, ..plan }))
+}
+
+fn is_wanted(options: &SecurityOptions, console: &Console) -> Result<bool, Error> {
+    const SET_ASIDE: &str = "the config's [security] table is for another server than this one";
+    let is_enabled = options.enabled == Some(true);
+    if options.is_set_aside && (is_enabled || options.dry_run) {
+        let next_step = "Leave the target out, give this server a config of its own with --config, \
+                         or add --no-config for the checks that need no table.";
+        return Err(Error::usage(SET_ASIDE, next_step));
+    }
+    if options.is_set_aside {
+        console.warn(&format!("{SET_ASIDE}, so the security plan does not run"));
+    }
+    if options.dry_run && !is_enabled {
+        return Err(Error::usage("--dry-run needs --security", "Add --security, or leave it out."));
+    }
+    Ok(is_enabled)
+}
+
+fn with_tokens(
+    table: SecurityTable,
+    variables: &Variables,
+    redactor: &Redactor,
+) -> Result<SecurityPlan, Error> {
+    table.plan.calls.iter().flat_map(|call| &call.marker).for_each(|marker| redactor.hide(marker));
+    let mut seen: Vec<(SecretString, String)> = Vec::new();
+    let mut read = |variable: &TokenVariable, role: String| {
+        let token = token(variable, variables)?;
+        redactor.hide(token.expose_secret());
+        let is_same = |known: &SecretString| known.expose_secret() == token.expose_secret();
+        if let Some((_, other)) = seen.iter().find(|(known, _)| is_same(known)) {
+            let cause = format!("{}: {role} has the same token as {other}", variable.place);
+            return Err(Error::usage(cause, "Give each its own, or no check can tell them apart."));
+        }
+        seen.push((token.clone(), role));
+        Ok(token)
+    };
+    let mut plan = table.plan;
+    for (name, variable) in table.identities {
+        let token = read(&variable, format!("the identity `{name}`"))?;
+        plan.identities.push(Identity { name, token });
+    }
+    let mut bad = |variable: Option<TokenVariable>, key: &str| {
+        variable.map(|variable| read(&variable, format!("`{key}`"))).transpose()
+    };
+    plan.expired_token = bad(table.expired, "expired_env")?;
+    plan.foreign_audience_token = bad(table.foreign_audience, "foreign_audience_env")?;
+    Ok(plan)
+}
+
+fn token(variable: &TokenVariable, variables: &Variables) -> Result<SecretString, Error> {
+    let TokenVariable { name, place } = variable;
+    let value = value_of(&Source::Variable(name.clone()), place, variables)?;
+    let value = value.to_string_lossy();
+    // A refusal of "Bearer Bearer …" would prove nothing about the token.
+    let token = value.trim_start().strip_prefix("Bearer ").unwrap_or(&value).trim();
+    if token.is_empty() {
+        let next_step = "Set it to the token. A fork's pull request gets no secrets.";
+        let cause = format!("{place}: the environment variable {name} is empty");
+        return Err(Error::usage(cause, next_step));
+    }
+    header_value(token, &format!("{place}: the token"))?;
+    Ok(token.into())
+}
+
+/// The catalog is behind the same sign-in, so an audit without a credential borrows the owner's.
+fn audit_as_owner(server: &mut ServerSettings, plan: &SecurityPlan) -> Result<(), Error> {
+    let has_credential = server.sign_in.is_some() || server.headers.contains_key(AUTHORIZATION);
+    if let (Some(owner), Endpoint::Http { .. }) = (plan.identities.first(), &server.endpoint)
+        && !has_credential
+    {
+        let bearer = format!("Bearer {}", owner.token.expose_secret());
+        server.headers.insert(AUTHORIZATION, header_value(&bearer, "the token")?);
+    }
+    Ok(())
+}
