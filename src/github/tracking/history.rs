@@ -52,7 +52,8 @@ impl Audit {
             passed: exit == Exit::Passed,
             is_whole: lowest.is_some()
                 && outcome.fleet().is_none_or(|fleet| fleet.unaudited.is_empty())
-                && reports.iter().all(|report| report.is_whole()),
+                && reports.iter().all(|report| report.is_whole())
+                && reports.iter().flat_map(|it| &it.security).all(|run| run.is_conclusive()),
         };
         let reasons = outcome.gate().into_iter().flat_map(|gate| &gate.reasons);
         let lines = reports.iter().copied().flat_map(problems);
