@@ -5,15 +5,15 @@ use tokio::time::Instant;
 
 use super::plan::{self, Source};
 use super::{offline, verbose};
-use crate::collect::{self, PackageError, PackagePlan, ServerPlan, Started, Unreachable, Visit};
+use crate::collect::{self, PackageError, PackagePlan, ServerPlan, Unreachable, Visit};
 use crate::config::Settings;
 use crate::config::settings::{Endpoint, ServerSettings, Subject};
 use crate::console::Console;
 use crate::error::{Error, Exit};
 use crate::evidence::Evidence;
-use crate::exercise;
+use crate::exercise::{self, security};
 use crate::offline::Recording;
-use crate::report::{Report, Smoke};
+use crate::report::{Report, Security, Smoke};
 use crate::signin;
 use crate::text::Untrusted;
 
@@ -52,43 +52,58 @@ async fn of_server(
         Error::new(Exit::Unreachable, cause, next_step)
             .with_excerpt(server_output.iter().map(Untrusted::unescaped))
     };
-    let (evidence, smoke) = match plan::of_server(server, settings)? {
+    let (evidence, smoke, security) = match plan::of_server(server, settings)? {
         Source::Live(mut plan) => {
+            let console =
+                &if settings.security.is_some() { console.overhearing() } else { console.clone() };
             let started = collect::start(&plan, console).await.map_err(cannot_audit)?;
             if let (Some(sign_in), Endpoint::Http { url, .. }) = (&server.sign_in, &server.endpoint)
             {
                 let header = signin::authorization(sign_in, url, settings.limits, console).await?;
                 plan.headers.insert(AUTHORIZATION, header);
             }
-            visit(&plan, started, settings, console).await.map_err(cannot_audit)?
+            let deadline = Instant::now() + plan.limits.whole_audit().saturating_sub(started.took);
+            let Visit { evidence, started } =
+                collect::server(&plan, started, console).await.map_err(cannot_audit)?;
+            let exercised = put_to_work(&plan, &evidence, deadline, settings, console).await;
+            if let Some(process) = started {
+                process.end().await;
+            }
+            let (smoke, security) = exercised?;
+            (evidence, smoke, security)
         }
-        Source::Catalog(path) => (offline::catalog(path)?, None),
+        Source::Catalog(path) => (offline::catalog(path)?, None, None),
     };
     verbose::log(&evidence, console);
     let report = Report::of_server(&evidence, &settings.policy, console.redactor());
-    let report =
-        stamped(Report { target: server.shown.clone(), smoke, ..report }, settings, console);
+    let report = stamped(
+        Report { target: server.shown.clone(), smoke, security, ..report },
+        settings,
+        console,
+    );
     let server = Some(offline::recorded(evidence, &server.shown, &settings.policy));
     Ok((report, Recording { server, package: None }))
 }
 
-/// A server that was started for the audit runs on until the smoke checks are done.
-async fn visit(
-    plan: &ServerPlan,
-    started: Started,
+/// A plan that does not fit the catalog stops the run before any tool is called.
+async fn put_to_work(
+    server: &ServerPlan,
+    evidence: &Evidence,
+    deadline: Instant,
     settings: &Settings,
     console: &Console,
-) -> Result<(Evidence, Option<Smoke>), Unreachable> {
-    let deadline = Instant::now() + plan.limits.whole_audit().saturating_sub(started.took);
-    let Visit { evidence, started } = collect::server(plan, started, console).await?;
-    let smoke = match &settings.smoke {
-        Some(checks) => Some(exercise::smoke(plan, &evidence, checks, deadline, console).await),
+) -> Result<(Option<Smoke>, Option<Security>), Error> {
+    let plan = settings.security.as_ref();
+    // Smoke checks come first, since the plan's bursts leave the server throttling.
+    let smoke = match settings.smoke.as_ref().filter(|_| !plan.is_some_and(|plan| plan.dry_run)) {
+        Some(checks) => Some(exercise::smoke(server, evidence, checks, deadline, console).await),
         None => None,
     };
-    if let Some(process) = started {
-        process.end().await;
-    }
-    Ok((evidence, smoke))
+    let security = match plan {
+        Some(plan) => Some(security::run(server, evidence, plan, deadline, console).await),
+        None => None,
+    };
+    Ok((smoke, security))
 }
 
 async fn of_package(

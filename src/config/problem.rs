@@ -47,7 +47,9 @@ fn without_credentials(line: &str) -> String {
         let until = |ends: &[char]| line[start..].split(ends).next().unwrap_or_default();
         let secret = match found.get(1) {
             Some(name) => Some(until(&['"', '\'', '&'])).filter(|value| {
-                name.as_str() == "marker" || url_secrets::is_credential(name.as_str(), value) || url_secrets::looks_secret(value)
+                name.as_str() == "marker"
+                    || url_secrets::is_credential(name.as_str(), value)
+                    || url_secrets::looks_secret(value)
             }),
             None => until(&['"', '\'', '/']).rsplit_once('@').map(|(userinfo, _)| userinfo),
         };

@@ -3,6 +3,7 @@
 mod characters;
 mod decode;
 mod digest;
+mod fragments;
 mod likeness;
 mod pattern;
 mod percent;

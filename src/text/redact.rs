@@ -9,7 +9,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use serde_json::Value;
 
 use super::secrets::secrets_in;
-use super::{Untrusted, UntrustedJson, percent};
+use super::{Untrusted, UntrustedJson, fragments, percent};
 
 pub(super) const MASK: &str = "[redacted]";
 
@@ -51,6 +51,12 @@ impl Redactor {
     /// Also masks `more`, which are spans of `raw`.
     pub fn text_without(&self, raw: &str, more: Vec<Range<usize>>) -> Untrusted {
         Untrusted(masked(raw, merged([self.spans(raw), more].concat())).into_owned())
+    }
+
+    /// Also masks pieces of secrets. For short text that is likely to hold some.
+    pub fn text_without_fragments(&self, raw: &str) -> Untrusted {
+        let secrets = self.secrets.read().unwrap_or_else(PoisonError::into_inner).clone();
+        self.text_without(raw, fragments::spans(&secrets, raw))
     }
 
     pub fn json(&self, raw: &Value) -> UntrustedJson {

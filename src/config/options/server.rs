@@ -63,7 +63,8 @@ impl Command {
     }
 
     fn read(entry: &Entry) -> Read<Self> {
-        let folder = Some(entry.file.folder().to_owned()).filter(|folder| !folder.as_os_str().is_empty());
+        let folder =
+            Some(entry.file.folder().to_owned()).filter(|folder| !folder.as_os_str().is_empty());
         Ok(Self { words: entry.command()?, folder })
     }
 }

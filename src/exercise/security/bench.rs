@@ -93,17 +93,21 @@ impl<'a> Bench<'a> {
         self.tools().into_iter().find(|tool| tool["name"] == name)
     }
 
+    /// A call could reach any tool of that name, so each has to say so.
+    pub fn is_read_only(&self, tool: &str) -> bool {
+        let namesakes: Vec<_> = self.tools().into_iter().filter(|it| it["name"] == tool).collect();
+        !namesakes.is_empty()
+            && namesakes.iter().all(|it| it["annotations"]["readOnlyHint"] == true)
+    }
+
     pub fn may_call(&self, tool: &str) -> bool {
         self.reason_to_spare(tool).is_none()
     }
 
     pub fn reason_to_spare(&self, tool: &str) -> Option<&'static str> {
-        let namesakes: Vec<_> = self.tools().into_iter().filter(|it| it["name"] == tool).collect();
-        let is_read_only = !namesakes.is_empty()
-            && namesakes.iter().all(|it| it["annotations"]["readOnlyHint"] == true);
         if self.plan.untested.iter().any(|named| named.tool == tool) {
             Some("the plan lists the tool as untested")
-        } else if !is_read_only && !self.plan.non_production {
+        } else if !self.is_read_only(tool) && !self.plan.non_production {
             Some("the tool lacks readOnlyHint: true, and the plan lacks non_production = true")
         } else {
             None

@@ -44,15 +44,6 @@ pub(super) fn reached_by(
     Ok(server)
 }
 
-/// Makes the audit speak as the first identity, unless it has a credential of its own.
-pub fn sign_in_as_owner(server: &mut ServerPlan, plan: &SecurityPlan) {
-    let Target::Http { url, .. } = &server.target else { return };
-    let header = plan.identities.first().and_then(|owner| bearer(&owner.token));
-    if let Some(header) = header.filter(|_| *url == without_userinfo(url)) {
-        server.headers.entry(AUTHORIZATION).or_insert(header);
-    }
-}
-
 fn bearer(token: &SecretString) -> Option<HeaderValue> {
     let text = format!("Bearer {}", token.expose_secret().trim());
     let mut header = HeaderValue::from_str(text.trim_end()).ok()?;

@@ -123,7 +123,9 @@ impl Exchange {
 
 pub(super) fn response_of(reply: &Reply) -> Response {
     let is_error = reply.error().is_some() || is_tool_error(reply);
-    if reply.is_served() && !is_error {
+    // Of a stream or a DELETE, only the head is read.
+    let is_accepted = reply.body == Body::Unread && reply.is_success();
+    if is_accepted || (reply.is_served() && !is_error) {
         Response::Served
     } else if reply.is_throttled() || (reply.status != Some(401) && speaks_of_a_limit(reply)) {
         Response::Throttled

@@ -8,13 +8,13 @@ mod credentials;
 mod exchange;
 mod plan;
 mod run;
+mod sessions;
 mod summary;
 mod verdict;
 mod wire;
 
 pub use bench::Bench;
-pub use credentials::sign_in_as_owner;
 pub use exchange::{Exchange, Request, Response, Who};
 pub use plan::*;
-pub use run::{hide_secrets, run};
+pub use run::run;
 pub use verdict::At;

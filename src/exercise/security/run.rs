@@ -3,29 +3,29 @@
 use secrecy::ExposeSecret;
 use tokio::time::{Instant, timeout_at};
 
-use super::{Bench, SecurityPlan, checks, summary};
+use super::{At, Bench, Request, Response, SecurityPlan, Who, checks, summary};
 use crate::collect::ServerPlan;
 use crate::console::Console;
-use crate::error::Error;
 use crate::evidence::Evidence;
-use crate::report::Security;
-use crate::text::Redactor;
+use crate::report::{CheckVerdict, Security};
+use crate::rules::security_checks;
 
 const PAST_DEADLINE: &str = "The run reached its deadline. Raise --deadline.";
 
-/// The error is a fault of the config, and then nothing was called.
+/// For a plan that has been validated against `evidence`.
 pub async fn run(
     server: &ServerPlan,
     evidence: &Evidence,
     plan: &SecurityPlan,
     deadline: Instant,
     console: &Console,
-) -> Result<Security, Error> {
+) -> Security {
     let mut bench = Bench::new(server, evidence, plan, console);
     if evidence.is_partial() {
         let reason = "The audit is partial. Give the first identity a valid token.";
-        return Ok(summary::of(bench, Some(reason.to_owned())));
+        return summary::of(bench, Some(reason.to_owned()));
     }
+    hide_signatures(&bench);
     let finished = timeout_at(deadline, Box::pin(families(&mut bench))).await;
     bench.hang_up_all().await;
     let reason = match finished {
@@ -35,15 +35,43 @@ pub async fn run(
         }
         Ok(()) => None,
     };
-    Ok(summary::of(bench, reason.map(str::to_owned)))
+    let reason = withdraw_unearned_passes(&mut bench).or(reason);
+    for check in security_checks::ALL.iter().map(|check| check.id) {
+        if !bench.verdicts.iter().any(|verdict| verdict.check == check) {
+            bench.skip(check, At::server(), reason.unwrap_or("Nothing in the plan calls for it."));
+        }
+    }
+    summary::of(bench, reason.map(str::to_owned))
 }
 
-/// To be called before the server can say anything.
-pub fn hide_secrets(plan: &SecurityPlan, redactor: &Redactor) {
+/// The rest of a JWT can be rebuilt, so its signature alone is as good as the token.
+fn hide_signatures(bench: &Bench) {
+    let plan = bench.plan;
     let tokens = plan.identities.iter().map(|identity| &identity.token);
-    let tokens = tokens.chain(&plan.expired_token).chain(&plan.foreign_audience_token);
-    let markers = plan.calls.iter().filter_map(|call| call.marker.as_deref());
-    tokens.map(|token| token.expose_secret()).chain(markers).for_each(|it| redactor.hide(it));
+    for token in tokens.chain(&plan.expired_token).chain(&plan.foreign_audience_token) {
+        let signature = token.expose_secret().splitn(3, '.').nth(2);
+        signature.into_iter().filter(|it| it.len() >= 16).for_each(|it| bench.hide(it));
+    }
+}
+
+/// A server that serves none of the plan's calls is out of order, and its refusals prove nothing.
+fn withdraw_unearned_passes(bench: &mut Bench) -> Option<&'static str> {
+    const NONE_SERVED: &str =
+        "No call of the first identity was served. Check its token and the plan.";
+    let owner = bench.name_of(&Who::OWNER);
+    let calls = bench.log.iter().filter(|exchange| {
+        exchange.who == owner && !matches!(exchange.request, Request::List(_) | Request::Greeting)
+    });
+    let responses: Vec<Response> = calls.map(|call| call.response()).collect();
+    // Without a plan the arguments are made up, and a sound server may refuse them all.
+    let is_excused = bench.plan.calls.is_empty() && responses.contains(&Response::Refused);
+    if responses.is_empty() || responses.contains(&Response::Served) || is_excused {
+        return None;
+    }
+    for unearned in bench.verdicts.iter_mut().filter(|it| it.verdict == CheckVerdict::Pass) {
+        (unearned.verdict, unearned.message) = (CheckVerdict::Skip, NONE_SERVED.to_owned());
+    }
+    Some(NONE_SERVED)
 }
 
 /// Bursts come last, since the throttling that they cause would skip whatever follows.

@@ -47,7 +47,7 @@ fn check(verdict: &Verdict, redactor: &Redactor) -> SecurityCheck {
     let exchanges = verdict.shown.iter().map(|exchange| ShownExchange {
         identity: redactor.text(&exchange.who),
         request: request(exchange, redactor),
-        response: shown(&response(exchange), LONGEST_EXCHANGE, redactor),
+        response: shown(&response(exchange, redactor), LONGEST_EXCHANGE, redactor),
     });
     SecurityCheck {
         check_id: verdict.check.into(),
@@ -57,7 +57,10 @@ fn check(verdict: &Verdict, redactor: &Redactor) -> SecurityCheck {
         },
         pointer: redactor.text(&at.pointer),
         verdict: verdict.verdict,
-        message: shown(&verdict.message, LONGEST_MESSAGE, redactor),
+        message: match verdict.verdict {
+            CheckVerdict::Fail => shown(&verdict.message, LONGEST_MESSAGE, redactor),
+            _ => redactor.text(&verdict.message).shortened(LONGEST_MESSAGE),
+        },
         exchanges: exchanges.collect(),
     }
 }
@@ -85,16 +88,19 @@ fn request(exchange: &Exchange, redactor: &Redactor) -> Untrusted {
         }
         _ => exchange.action.clone(),
     };
-    shown(&text, LONGEST_EXCHANGE, redactor)
+    redactor.text(&text).shortened(LONGEST_EXCHANGE)
 }
 
-fn response(exchange: &Exchange) -> String {
+fn response(exchange: &Exchange, redactor: &Redactor) -> String {
     let reply = match &exchange.observation {
         Ok(reply) => reply,
         Err(failure) => return failure.detail.clone(),
     };
     let body = match &reply.body {
-        Body::Json(message) => reply.result().or(reply.error()).unwrap_or(message).to_string(),
+        Body::Json(message) => redactor
+            .json(reply.result().or(reply.error()).unwrap_or(message))
+            .unescaped()
+            .to_string(),
         Body::Text(text) => text.clone(),
         _ => return reply.outline(),
     };
@@ -102,5 +108,7 @@ fn response(exchange: &Exchange) -> String {
 }
 
 fn shown(text: &str, longest: usize, redactor: &Redactor) -> Untrusted {
-    redactor.text(text).shortened(longest)
+    // Whole secrets go first, since a cut could make one unrecognisable.
+    let start = redactor.text(text).shortened(4 * longest);
+    redactor.text_without_fragments(start.unescaped()).shortened(longest)
 }

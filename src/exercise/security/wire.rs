@@ -135,7 +135,7 @@ impl Bench<'_> {
 
     /// The next request of `who` opens a new conversation.
     pub async fn hang_up(&mut self, who: &Who) {
-        if let Some(caller) = self.callers.remove(&(self.route, Speaker::of(who))) {
+        if let Some(caller) = self.callers.remove(&self.key_of(who)) {
             caller.close().await;
         }
     }
@@ -145,7 +145,7 @@ impl Bench<'_> {
     }
 
     async fn converse(&mut self, server: &ServerPlan, who: &Who, request: &Request) -> Observation {
-        let key = (self.route, Speaker::of(who));
+        let key = self.key_of(who);
         let Some((method, params)) = request.method_and_params() else {
             self.hang_up(who).await;
             let caller = match self.greet(server).await {
@@ -201,6 +201,10 @@ impl Bench<'_> {
         self.hide_session(caller.greeting());
         caller.ask_for_logs(server.limits.probe()).await;
         Ok(caller)
+    }
+
+    pub(super) fn key_of(&self, who: &Who) -> (Route, Speaker) {
+        (self.route, Speaker::of(who))
     }
 
     pub(super) fn wait(&self) -> Duration {

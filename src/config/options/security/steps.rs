@@ -41,7 +41,8 @@ impl<'t> StepReader<'t> {
     }
 
     pub fn handle(&mut self, entry: &Entry) -> Read<Handle> {
-        let [mint, pointer, spend, argument] = keys(entry, ["mint", "pointer", "spend", "argument"])?;
+        let [mint, pointer, spend, argument] =
+            keys(entry, ["mint", "pointer", "spend", "argument"])?;
         let spend = self.step(&required(spend, entry, "spend")?)?;
         Ok(Handle {
             mint: self.step(&required(mint, entry, "mint")?)?,
@@ -131,7 +132,9 @@ impl<'t> StepReader<'t> {
         let name = item.text()?;
         let (cause, next_step) = match self.identities.iter().position(|known| *known == name) {
             Some(0) => (
-                format!("`{name}` is the first identity, which has full access and cannot be denied"),
+                format!(
+                    "`{name}` is the first identity, which has full access and cannot be denied"
+                ),
                 "List first the identity that may make every call.".to_owned(),
             ),
             Some(index) => return Ok(index),

@@ -71,9 +71,12 @@ impl SecurityTable {
 impl TokenVariable {
     fn read(entry: &Entry) -> Read<Self> {
         let name = entry.text()?;
-        let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let is_name =
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         if !is_name {
-            return Err(entry.problem("expected the name of an environment variable, not its value"));
+            return Err(
+                entry.problem("expected the name of an environment variable, not its value")
+            );
         }
         Ok(Self { name, place: entry.place() })
     }
@@ -98,7 +101,11 @@ fn read_identities(section: &Entry) -> Read<Vec<(String, TokenVariable)>> {
             let next_step = format!(
                 "Use up to 64 letters, digits and -_.@ but not `{ANONYMOUS}`, which is always tried."
             );
-            return Err(Problem::new(entry.key_span.clone(), "bad name for an identity", next_step));
+            return Err(Problem::new(
+                entry.key_span.clone(),
+                "bad name for an identity",
+                next_step,
+            ));
         }
         let variable = entry.table()?.read_whole(|it| it.read("token_env", TokenVariable::read))?;
         Ok((entry.key.to_owned(), required(variable, entry, "token_env")?))
