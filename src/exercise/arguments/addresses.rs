@@ -77,6 +77,11 @@ pub fn is_in(value: &Value, shape: &Shape, name: &str) -> bool {
     }
 }
 
+/// Whether the value holds an address, be it real or a placeholder.
+pub fn is_any(value: &Value, name: &str) -> bool {
+    is_in(value, &Shape::default(), name) || value.as_str().is_some_and(|text| text.contains(HOST))
+}
+
 fn format_by_name(name: &str) -> Option<&'static str> {
     let name = name.to_ascii_lowercase();
     let is_named = |end: &str| name.ends_with(end) || name.trim_end_matches('s').ends_with(end);

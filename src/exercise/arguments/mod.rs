@@ -4,17 +4,24 @@
 //! modules propose values for a shape, and the validator alone decides which of them fit.
 
 mod addresses;
+mod breaches;
+mod misfits;
 mod numbers;
+#[cfg(test)]
+mod plan_tests;
 mod sample;
 mod shape;
+mod slots;
 mod strings;
 #[cfg(test)]
 mod tests;
 mod violations;
+mod widest;
 
 use jsonschema::ValidatorMap;
 use serde_json::{Map, Value};
 
+pub use breaches::Breach;
 pub use violations::Violation;
 
 use super::schema;
@@ -24,6 +31,7 @@ pub struct InputSchema<'s> {
     root: &'s Value,
     /// One for each subschema, by its place.
     validators: ValidatorMap,
+    makes_addresses: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -43,7 +51,13 @@ impl<'s> InputSchema<'s> {
         let options = schema::options(root)?.should_validate_formats(true);
         // The map leaves out what it cannot compile, and the root must not be among that.
         options.build(root).map_err(schema::unusable)?;
-        Ok(Self { root, validators: options.build_map(root).map_err(schema::unusable)? })
+        let validators = options.build_map(root).map_err(schema::unusable)?;
+        Ok(Self { root, validators, makes_addresses: true })
+    }
+
+    /// Makes no URL, host or mailbox, not even one that is reserved or that the schema lists.
+    pub fn without_addresses(self) -> Self {
+        Self { makes_addresses: false, ..self }
     }
 
     /// The smallest arguments that fit: those `given`, and whatever else is required.
@@ -61,6 +75,16 @@ impl<'s> InputSchema<'s> {
     /// Variants of a fitting `sample` that each break the schema in one way, plainest first.
     pub fn violations(&self, sample: &Value) -> impl Iterator<Item = Violation> {
         violations::of(self, sample).filter(|violation| !self.accepts(&violation.arguments))
+    }
+
+    /// Variants of a fitting `sample` for each kind of constraint, at any depth.
+    pub fn breaches(&self, sample: &Value) -> Vec<Breach> {
+        breaches::of(self, sample)
+    }
+
+    /// Variants of a fitting `sample` that still fit, and ask for the most.
+    pub fn widest(&self, sample: &Value) -> Vec<Value> {
+        widest::of(self, sample)
     }
 
     fn accepts(&self, arguments: &Value) -> bool {

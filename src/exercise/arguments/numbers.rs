@@ -32,7 +32,7 @@ fn without_float_noise(number: f64) -> f64 {
     if number.fract() == 0.0 { number } else { format!("{number:.12e}").parse().unwrap_or(number) }
 }
 
-fn as_json(number: f64) -> Value {
+pub fn as_json(number: f64) -> Value {
     let is_whole = number.fract() == 0.0 && number.abs() <= LARGEST_EXACT;
     if is_whole { (number as i64).into() } else { number.into() }
 }

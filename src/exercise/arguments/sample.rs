@@ -42,6 +42,21 @@ pub fn arguments(schema: &InputSchema, given: &Map<String, Value>) -> Vec<Value>
     shapes.iter().map(|shape| sampler.object(shape, given.clone(), 0)).collect()
 }
 
+/// The smallest value for the property `name` that is not `taken`.
+pub fn value<'s>(
+    schema: &InputSchema<'s>,
+    places: &[Place<'s>],
+    name: &str,
+    taken: &[Value],
+) -> Option<Value> {
+    Sampler { schema, work_left: MOST_WORK }.value(places, Wish { depth: 1, name, taken })
+}
+
+pub fn of_shape<'s>(schema: &InputSchema<'s>, shape: &Shape<'s>, name: &str) -> Option<Value> {
+    let wish = Wish { depth: 1, name, taken: &[] };
+    Sampler { schema, work_left: MOST_WORK }.of_shape(shape, shape.places(), wish)
+}
+
 impl<'s> Sampler<'_, 's> {
     fn value(&mut self, places: &[Place<'s>], wish: Wish) -> Option<Value> {
         if wish.depth > DEEPEST {
@@ -101,6 +116,9 @@ impl<'s> Sampler<'_, 's> {
     ) -> Option<Value> {
         for proposal in proposals {
             self.spend(1 + proposal.to_string().len() / BYTES_PER_WORK)?;
+            if !self.schema.makes_addresses && addresses::is_any(&proposal, wish.name) {
+                continue;
+            }
             if !wish.taken.contains(&proposal) && self.schema.accepts_at(places, &proposal) {
                 return Some(proposal);
             }

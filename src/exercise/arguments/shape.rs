@@ -116,6 +116,15 @@ impl<'s> Shape<'s> {
         self.numbers(keyword).fold(0.0, f64::max) as usize
     }
 
+    /// The strictest of an upper limit such as `maxItems`.
+    pub fn at_most(&self, keyword: &str) -> Option<usize> {
+        self.numbers(keyword).reduce(f64::min).map(|most| most as usize)
+    }
+
+    pub fn places(&self) -> &[Place<'s>] {
+        &self.parts
+    }
+
     /// The types that any part names, in order.
     pub fn types(&self) -> Vec<&'s str> {
         let mut types = Vec::new();
