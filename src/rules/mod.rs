@@ -32,7 +32,12 @@ mod tools;
 mod transport;
 mod verdict;
 
-pub use analysis::leaks::leaked_credentials;
+pub use analysis::hidden_unicode::hidden_unicode_in;
+pub use analysis::injection::injections_in;
+pub use analysis::leaks::{leaked_credentials, leaks_in};
+pub use analysis::links::dangerous_links_in;
+pub use analysis::strings::strings_in;
+pub use analysis::words::words_and_acronyms;
 pub use engine::{Judgement, Override, Policy, judge_package, judge_server};
 pub use reach::unrecorded;
 pub use retired::retirement;

@@ -69,9 +69,13 @@ fn the_widest_arguments_raise_amounts_and_keep_positions() {
 
 #[test]
 fn no_host_is_made_up() {
-    for address in [json!({"format": "uri"}), json!({"format": "hostname"}), json!({"format": "ipv4"})] {
+    for address in
+        [json!({"format": "uri"}), json!({"format": "hostname"}), json!({"format": "ipv4"})]
+    {
         let raw = json!({"required": ["a"], "properties": {"a": address}});
-        assert!(InputSchema::compile(&raw).unwrap().without_addresses().sample(&Map::new()).is_err());
+        assert!(
+            InputSchema::compile(&raw).unwrap().without_addresses().sample(&Map::new()).is_err()
+        );
     }
     let host = json!({"type": "string", "minLength": 3, "maxLength": 9, "pattern": "^[^=]|==="});
     let raw = json!({"properties": {"host": host}});

@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::shape::{Place, Shape};
 use super::{InputSchema, addresses, sample};
-use crate::text::{child_pointer, words_and_acronyms};
+use crate::rules::words_and_acronyms;
+use crate::text::child_pointer;
 
 const MOST_SLOTS: usize = 200;
 const DEEPEST: usize = 4;

@@ -92,7 +92,9 @@ fn filled<'s>(schema: &InputSchema<'s>, slot: &Slot<'s>, shape: &Shape<'s>) -> V
             shape.at_most("maxLength").map(|most| "a".repeat(most.min(LONGEST_TEXT)).into())
         }
         Some(Value::Array(items)) => (shape.at_most("maxItems"))
-            .and_then(|most| misfits::resized(schema, slot.name, shape, &items, most.min(MOST_ITEMS)))
+            .and_then(|most| {
+                misfits::resized(schema, slot.name, shape, &items, most.min(MOST_ITEMS))
+            })
             .map(Value::from),
         _ => None,
     };

@@ -123,10 +123,12 @@ impl<'a> Bench<'a> {
             StepKind::Tool => {
                 let tool = self.tool(&name).ok_or(format!("The server lists no tool '{name}'."))?;
                 let arguments = match InputSchema::compile(&tool["inputSchema"]) {
-                    Ok(schema) => schema.sample(&step.arguments).map_err(|no_sample| {
-                        let (NoSample::Given(misfit) | NoSample::Generated(misfit)) = no_sample;
-                        format!("No arguments fit the schema of '{name}': {misfit}.")
-                    })?,
+                    Ok(schema) => {
+                        schema.without_addresses().sample(&step.arguments).map_err(|no_sample| {
+                            let (NoSample::Given(misfit) | NoSample::Generated(misfit)) = no_sample;
+                            format!("No arguments fit the schema of '{name}': {misfit}.")
+                        })?
+                    }
                     Err(_) => given,
                 };
                 Ok(Request::Tool { name, arguments })

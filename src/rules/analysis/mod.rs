@@ -23,4 +23,4 @@ pub mod strings;
 pub mod syntax;
 #[cfg(test)]
 mod syntax_tests;
-mod words;
+pub mod words;
