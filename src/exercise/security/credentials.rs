@@ -3,7 +3,7 @@
 use reqwest::header::{AUTHORIZATION, COOKIE, HeaderMap, HeaderValue};
 use secrecy::{ExposeSecret, SecretString};
 
-use super::{SecurityPlan, Who};
+use super::{Bench, SecurityPlan, Who};
 use crate::collect::{ServerPlan, Target};
 use crate::text::Redactor;
 use crate::text::url_secrets::{is_hidden, without_secrets, without_userinfo};
@@ -42,6 +42,17 @@ pub(super) fn reached_by(
         server.headers.insert(AUTHORIZATION, header);
     }
     Ok(server)
+}
+
+impl Bench<'_> {
+    /// The first identity's, or else the bearer token of the audit.
+    pub fn owner_token(&self) -> Option<SecretString> {
+        if let Some(owner) = self.plan.identities.first() {
+            return Some(owner.token.clone());
+        }
+        let header = self.server.headers.get(AUTHORIZATION)?.to_str().ok()?;
+        Some(header.split_once(' ').map_or(header, |(_, token)| token).trim().into())
+    }
 }
 
 fn bearer(token: &SecretString) -> Option<HeaderValue> {

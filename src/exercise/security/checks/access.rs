@@ -1,5 +1,0 @@
-//! The `access_*` checks.
-
-use crate::exercise::security::Bench;
-
-pub async fn run(_bench: &mut Bench<'_>) {}
