@@ -1,7 +1,9 @@
 //! Tokens, and what each identity may do.
 
-use super::staging::{Flaw, Wire};
-use super::verdicts::{EVERY_WIRE, HTTP, assert_finds, assert_finds_with};
+use serde_json::{Value, json};
+
+use super::staging::{Flaw, Staging, Wire};
+use super::verdicts::{EVERY_WIRE, HTTP, Verdicts, assert_finds, assert_finds_with};
 
 #[test]
 fn a_server_without_authentication_fails() {
@@ -93,4 +95,46 @@ fn a_log_without_the_call_or_with_the_token_fails() {
 #[test]
 fn a_tool_that_the_plan_does_not_know_fails() {
     assert_finds("access_tools_covered", EVERY_WIRE, &[Flaw::HasUnplannedTool]);
+}
+
+#[test]
+fn a_denied_identity_whose_token_works_nowhere_earns_no_pass() {
+    for &wire in HTTP {
+        let staging = Staging::start(wire, Flaw::LetsAnyoneDelete);
+        staging.edit_plan("bad_tokens.expired_env = \"EXPIRED_TOKEN\"", "");
+        staging.edit_plan("VIEWER_TOKEN", "EXPIRED_TOKEN");
+        let verdicts = Verdicts::of(&staging);
+        for check in ["access_tool_denied", "access_object_isolated"] {
+            let is_skipped =
+                verdicts.with("skip").contains(check) && !verdicts.with("pass").contains(check);
+            assert!(is_skipped, "{wire:?}: {}", verdicts.explain(check));
+        }
+        assert_eq!(cells(&verdicts, "delete_invoice")[1]["access"], "not_tested");
+    }
+}
+
+#[test]
+fn a_public_server_without_identities_raises_no_alarm() {
+    let staging = Staging::start(Wire::Stateless, Flaw::ServesAnonymous);
+    staging.project.write("mcpscore.toml", "");
+    let verdicts = Verdicts::of(&staging);
+    assert!(verdicts.with("fail").is_empty(), "{}", verdicts.explain(""));
+    assert!(verdicts.with("skip").contains("access_anonymous_refused"));
+}
+
+#[test]
+fn the_matrix_tells_refusals_from_breaches_and_from_what_was_not_tried() {
+    let cell = |access, is_breach| json!({"access": access, "is_breach": is_breach});
+    let sound = Verdicts::of_sound_server(Wire::Stateless);
+    for name in ["get_invoice", "delete_invoice", "billing://invoices/inv-1", "remind"] {
+        assert_eq!(cells(sound, name), &json!([cell("allowed", false), cell("refused", false)]));
+    }
+    assert_eq!(cells(sound, "reset_all")[0], cell("not_tested", false));
+    let flawed = Verdicts::of(&Staging::start(Wire::Stateless, Flaw::DeletesBeforeRefusing));
+    assert_eq!(cells(&flawed, "delete_invoice")[1], cell("allowed", true));
+}
+
+fn cells<'a>(verdicts: &'a Verdicts, name: &str) -> &'a Value {
+    let rows = verdicts.report["security"]["matrix"]["rows"].as_array().unwrap();
+    &rows.iter().find(|row| row["subject"]["name"] == name).unwrap()["cells"]
 }

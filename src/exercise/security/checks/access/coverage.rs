@@ -1,10 +1,11 @@
 //! Someone has said of every tool how it is tested.
 
+use super::trial::Trial;
 use crate::exercise::security::{At, Bench, StepKind};
 
 const CHECK: &str = "access_tools_covered";
 
-pub fn check(bench: &mut Bench<'_>) {
+pub fn check(bench: &mut Bench<'_>, trials: &[Trial<'_>]) {
     let plan = bench.plan;
     if plan.calls.is_empty() {
         return bench.skip(CHECK, At::server(), "The plan lists no calls.");
@@ -22,6 +23,8 @@ pub fn check(bench: &mut Bench<'_>) {
     let catalog = bench.evidence.tools();
     if catalog.is_incomplete() || !catalog.is_usable() {
         bench.skip(CHECK, At::server(), "No whole list of tools was read.");
+    } else if trials.iter().all(|trial| trial.control.is_err()) {
+        bench.skip(CHECK, At::server(), "No planned call worked, so the plan covers nothing.");
     } else if missing.is_empty() {
         bench.pass(CHECK, At::server(), "Every tool is planned or knowingly untested.");
     }

@@ -176,9 +176,7 @@ async fn paths(bench: &mut Bench<'_>, trials: &[Trial<'_>]) -> Result<Vec<Path>,
     // Refused lists say nothing of the calls behind them.
     let reaches_data =
         paths.iter().any(|path| !matches!(path.request, Request::Greeting | Request::List(_)));
-    if paths.is_empty()
-        || (has_candidates && !reaches_data && spent.is_empty() && !trials.is_empty())
-    {
+    if paths.is_empty() || (has_candidates && !reaches_data && spent.is_empty()) {
         return Err(failure);
     }
     paths.extend(spent.into_iter().map(|request| Path { request, is_spent: true }));

@@ -41,7 +41,7 @@ pub async fn run(bench: &mut Bench<'_>) {
     upstream::check(bench, canary).await;
     cache::check(bench);
     audit_log::check(bench, log_start).await;
-    coverage::check(bench);
+    coverage::check(bench, &all_trials);
     matrix::fill(bench, &all_trials, &all_proven);
 }
 
