@@ -79,6 +79,9 @@ inputs:
   call-all:
     description: "`true` lets `smoke` call every tool, even one that writes or deletes."
     required: false
+  security:
+    description: "`true` runs the config's security plan against your own server, and fails if a check does. Its tokens go under `env:`."
+    required: false
   args:
     description: More command-line arguments, with shell-style quoting. They win over the other inputs.
     required: false
@@ -213,6 +216,7 @@ runs:
         INPUT_MAX_DROP: ${{ inputs.max-drop }}
         INPUT_SMOKE: ${{ inputs.smoke }}
         INPUT_CALL_ALL: ${{ inputs.call-all }}
+        INPUT_SECURITY: ${{ inputs.security }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_PUBLISH: ${{ inputs.publish }}

@@ -94,6 +94,7 @@ async fn put_to_work(
     console: &Console,
 ) -> Result<(Option<Smoke>, Option<Security>), Error> {
     let plan = settings.security.as_ref();
+    plan.into_iter().try_for_each(|plan| security::validate(plan, evidence))?;
     // Smoke checks come first, since the plan's bursts leave the server throttling.
     let smoke = match settings.smoke.as_ref().filter(|_| !plan.is_some_and(|plan| plan.dry_run)) {
         Some(checks) => Some(exercise::smoke(server, evidence, checks, deadline, console).await),

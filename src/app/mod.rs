@@ -22,6 +22,7 @@ use crate::config::Settings;
 use crate::config::settings::Subject;
 use crate::console::Console;
 use crate::error::Error;
+use crate::evidence::Evidence;
 use crate::files;
 use crate::report::{Document, Report};
 use crate::text::Redactor;
@@ -59,6 +60,13 @@ async fn run_one(settings: &Settings, baseline: &Baseline, console: &Console) ->
         baseline::apply(report, baseline, &settings.thresholds);
     }
     Outcome::of(report).with_recording(recording)
+}
+
+/// What the one server shows of itself.
+pub async fn evidence(settings: &Settings, console: &Console) -> Result<Option<Evidence>, Error> {
+    let audited = audit::report(settings, console).await;
+    console.end_progress();
+    Ok(audited?.1.server.map(|server| server.evidence))
 }
 
 /// Gates the document at `new` against the one at `old`.

@@ -7,7 +7,7 @@ use super::table::{Entry, Read};
 use super::values;
 use crate::exercise::Check;
 use crate::report::{ConfigFacts, Reranking};
-use crate::rules::{self, Override};
+use crate::rules::{self, Override, security_checks};
 
 #[derive(Default)]
 pub struct RuleTable {
@@ -28,6 +28,15 @@ impl RuleTable {
                     return Err(entry.problem("a smoke check has no severity, so expected off"));
                 }
                 table.checks_off.push(check);
+                continue;
+            }
+            if let Some(check) = security_checks::find(entry.key) {
+                if !matches!(setting, Override::Off) {
+                    return Err(
+                        entry.problem("a security check's severity is fixed, so expected off")
+                    );
+                }
+                table.security_off.push(check.id);
                 continue;
             }
             match rules::find(entry.key) {
@@ -57,6 +66,7 @@ impl RuleTable {
 
 fn unknown_rule(entry: &Entry) -> Problem {
     let ids = rules::all().map(|rule| rule.id).chain(Check::ALL.map(Check::id));
+    let ids = ids.chain(security_checks::ALL.iter().map(|check| check.id));
     let (kind, next_step) = match values::closest(entry.key, ids) {
         _ if rules::retirement(entry.key).is_some() => ("retired", "Remove the line.".to_owned()),
         Some(id) => ("unknown", format!("Did you mean `{id}`?")),

@@ -86,6 +86,7 @@ impl Action {
         notices.retain(|_| job.event.is_proposal());
         let baseline = async {
             settings.subject.servers().into_iter().try_for_each(credentials::keep_from)?;
+            settings.security_plans().into_iter().try_for_each(credentials::keep_out_of)?;
             base::baseline(job, settings, self.config.as_ref(), base_config, console).await
         };
         let mut outcome = match baseline.await {

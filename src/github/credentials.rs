@@ -1,8 +1,11 @@
 //! The job's own credentials, which reach neither an output nor the audited server.
 
+use secrecy::ExposeSecret;
+
 use super::{inputs, variable};
 use crate::config::settings::ServerSettings;
 use crate::error::Error;
+use crate::exercise::security::SecurityPlan;
 use crate::signin::SignIn;
 use crate::text::Redactor;
 
@@ -32,13 +35,7 @@ pub fn hide(redactor: &Redactor) {
 pub fn keep_from(server: &ServerSettings) -> Result<(), Error> {
     let mut given = server.given();
     given.extend(server.sign_in.as_ref().and_then(SignIn::secret).map(str::to_owned));
-    if all().any(|token| given.iter().any(|text| text.contains(&token))) {
-        let cause = "the server would get the Action's own token";
-        return Err(Error::usage(
-            cause,
-            "Give it a token of its own, from the repository's secrets.",
-        ));
-    }
+    refuse_in(&given)?;
     let is_passed = |file: String| server.environment.iter().any(|(_, value)| *value == *file);
     match COMMAND_FILES.into_iter().find(|name| variable(name).is_some_and(is_passed)) {
         Some(name) => Err(Error::usage(
@@ -47,4 +44,18 @@ pub fn keep_from(server: &ServerSettings) -> Result<(), Error> {
         )),
         None => Ok(()),
     }
+}
+
+pub fn keep_out_of(plan: &SecurityPlan) -> Result<(), Error> {
+    let tokens = plan.identities.iter().map(|identity| &identity.token);
+    let tokens = tokens.chain(&plan.expired_token).chain(&plan.foreign_audience_token);
+    refuse_in(&tokens.map(|token| token.expose_secret().to_owned()).collect::<Vec<_>>())
+}
+
+fn refuse_in(given: &[String]) -> Result<(), Error> {
+    if all().any(|token| given.iter().any(|text| text.contains(&token))) {
+        let next_step = "Give it a token of its own, from the repository's secrets.";
+        return Err(Error::usage("the server would get the Action's own token", next_step));
+    }
+    Ok(())
 }

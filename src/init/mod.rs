@@ -6,6 +6,7 @@ mod config;
 mod folder;
 mod node;
 mod python;
+mod security;
 mod server;
 mod workflow;
 
@@ -36,12 +37,16 @@ pub struct InitArguments {
     /// Give the server a variable; a bare NAME passes on yours, and a secret in CI (repeatable)
     #[arg(long, value_name = "NAME[=VALUE]", value_parser = NamedValue::variable)]
     env: Vec<NamedValue>,
+    /// Also draft a security plan from the server's tools, and add it to the config
+    #[arg(long)]
+    security: bool,
 }
 
 /// Writes whichever of the three files is missing, so a second run finishes the first.
 pub async fn run(arguments: InitArguments, console: &Console) -> Result<Exit, Error> {
     let folder = Folder::current()?;
-    let (config, server, new_text) = match existing_config()? {
+    let wants_plan = arguments.security;
+    let (mut config, server, new_text) = match existing_config()? {
         Some(config) => {
             let server = Server::of_config(&config, &arguments, &folder)?;
             (config, server, None)
@@ -54,17 +59,25 @@ pub async fn run(arguments: InitArguments, console: &Console) -> Result<Exit, Er
         }
     };
     let variables = Variables::of_process();
-    let settings = Settings::new(Options::default(), Some(&config), &variables, console)?;
-    let (workflow_path, workflow) =
-        (workflow::path(&folder), workflow::text(&server, &folder, &config.path)?);
+    let options = if wants_plan { security::without_calls() } else { Options::default() };
+    let settings = Settings::new(options, Some(&config), &variables, console)?;
+    let workflow_path = workflow::path(&folder)?;
     match new_text {
         Some(text) => {
             server.refuse_credentials(console.redactor())?;
             create(&config.path, &text, console)?;
         }
+        None if wants_plan => {}
         None => tell("Kept", &config.path, console)?,
     }
-    create(&workflow_path, &workflow, console)?;
+    if wants_plan {
+        config = security::add(config, console).await?;
+    }
+    let had_workflow = exists(&workflow_path);
+    create(&workflow_path, &workflow::text(&server, &folder, &config, wants_plan), console)?;
+    if wants_plan && had_workflow {
+        security::describe_step(&config, console)?;
+    }
     let next_step = baseline::write(&settings, &server, console).await?;
     say(&format!("Next: {next_step}"), console)?;
     Ok(Exit::Passed)

@@ -46,7 +46,7 @@ pub(super) struct Toolchain {
 
 impl Server {
     pub fn of(arguments: InitArguments, folder: &Folder) -> Result<Self, Error> {
-        let InitArguments { target, stdio, start, env } = arguments;
+        let InitArguments { target, stdio, start, env, .. } = arguments;
         let start = start.as_deref().map(values::command).transpose().map_err(|expectation| {
             Error::usage(format!("bad --start: {expectation}"), "Quote it as for a shell.")
         })?;

@@ -1,11 +1,12 @@
 //! The text of a new workflow: its triggers, then a job for each kind of check.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::config::quoted;
 use super::folder::Folder;
 use super::server::Server;
+use crate::config::ConfigFile;
 use crate::config::options::Source;
 use crate::error::Error;
 
@@ -21,22 +22,27 @@ const AUDIT_JOB: &str = "  audit:
 ";
 
 /// Each server's folder has a workflow of its own.
-pub(super) fn path(folder: &Folder) -> PathBuf {
-    folder.root().join(format!(".github/workflows/{}.yml", name(folder)))
-}
-
-pub(super) fn text(server: &Server, folder: &Folder, config: &Path) -> Result<String, Error> {
+pub(super) fn path(folder: &Folder) -> Result<PathBuf, Error> {
     if folder.in_repository("").contains("${{") {
         let cause = "a workflow would read this folder's name as an expression";
         return Err(Error::usage(cause, "Rename the folder."));
     }
+    Ok(folder.root().join(format!(".github/workflows/{}.yml", name(folder))))
+}
+
+pub(super) fn text(
+    server: &Server,
+    folder: &Folder,
+    config: &ConfigFile,
+    runs_plan: bool,
+) -> String {
     let (name, branch) = (name(folder), scalar(&default_branch(folder)));
-    Ok(format!(
+    format!(
         "name: {name}\n\non:\n  pull_request:\n  push:\n    branches: [{branch}]\n\n\
          permissions: {{}}\n\njobs:\n{AUDIT_JOB}{}{}",
         toolchain_steps(server, folder),
-        audit_step(server, folder, config),
-    ))
+        audit_step(server, folder, config, runs_plan),
+    )
 }
 
 fn name(folder: &Folder) -> String {
@@ -71,7 +77,7 @@ fn toolchain_steps(server: &Server, folder: &Folder) -> String {
     steps
 }
 
-fn audit_step(server: &Server, folder: &Folder, config: &Path) -> String {
+fn audit_step(server: &Server, folder: &Folder, config: &ConfigFile, runs_plan: bool) -> String {
     let url = server.url.as_deref().and_then(|url| url::Url::parse(url).ok());
     let is_local = url.as_ref().is_some_and(crate::address::is_loopback);
     let is_remote = server.command.is_empty() && !is_local;
@@ -81,14 +87,19 @@ fn audit_step(server: &Server, folder: &Folder, config: &Path) -> String {
     } else {
         ""
     };
-    let mut inputs = vec![("config", scalar(&folder.in_repository(&config.to_string_lossy())))];
+    let mut inputs =
+        vec![("config", scalar(&folder.in_repository(&config.path.to_string_lossy())))];
     if !folder.steps.is_empty() {
         inputs.push(("source", scalar(&folder.steps.join("/"))));
+    }
+    if runs_plan {
+        inputs.push(("security", "true".to_owned()));
     }
     let passed_on = server.env.iter().filter_map(|variable| match &variable.source {
         Source::Variable(name) => Some(name.as_str()),
         Source::Literal(_) => None,
     });
+    let passed_on = passed_on.chain(super::security::variables(config));
     let is_secret_name = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     let secrets: BTreeSet<&str> =
         passed_on.filter(is_secret_name).chain(is_remote.then_some("MCPSCORE_TOKEN")).collect();

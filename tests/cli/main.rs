@@ -19,6 +19,7 @@ mod processes;
 mod rules;
 mod sdk;
 mod security;
+mod security_table;
 mod sign_in;
 mod skills;
 mod smoke;

@@ -110,6 +110,12 @@ impl Settings {
         Ok(Self { refresh_command, ..settings })
     }
 
+    /// The security plan of the one server, or of each of many.
+    pub fn security_plans(&self) -> Vec<&SecurityPlan> {
+        let Subject::Fleet(fleet) = &self.subject else { return self.security.iter().collect() };
+        fleet.members.values().flatten().flat_map(|member| &member.security).collect()
+    }
+
     /// `options` hold all layers. `many` is the subject, if that is more than one server.
     fn settle(
         options: Options,

@@ -10,6 +10,7 @@ mod plan;
 mod run;
 mod sessions;
 mod summary;
+mod validate;
 mod verdict;
 mod wire;
 
@@ -17,4 +18,5 @@ pub use bench::Bench;
 pub use exchange::{Exchange, Request, Response, Who};
 pub use plan::*;
 pub use run::run;
+pub use validate::validate;
 pub use verdict::At;

@@ -1,5 +1,7 @@
 //! The ways in which one config lets through what an earlier one stopped.
 
+mod security;
+
 use std::path::{Component, Path};
 
 use super::options::{FleetOptions, GateOptions, SmokeOptions};
@@ -17,6 +19,7 @@ pub fn loosenings(old: &ConfigFile, new: Option<&ConfigFile>) -> Vec<String> {
         of_fleet(&old.options.fleet, &new.options.fleet),
         of_rules(old, new),
         of_smoke(&old.options.smoke, &new.options.smoke),
+        security::between(&old.options, &new.options),
         new.waivers.iter().filter_map(|waiver| of_waiver(&old.waivers, waiver)).collect(),
     ]
     .concat()
@@ -122,7 +125,9 @@ fn of_rules(old: &ConfigFile, new: &ConfigFile) -> Vec<String> {
         }
     };
     let checks = new.rules.checks_off.iter().filter(|check| !old.rules.checks_off.contains(check));
-    let checks = checks.map(|check| format!("`{}` is turned off", check.id()));
+    let of_plan = new.rules.security_off.iter().filter(|id| !old.rules.security_off.contains(id));
+    let checks = checks.map(|check| check.id()).chain(of_plan.copied());
+    let checks = checks.map(|id| format!("`{id}` is turned off"));
     rules::all().filter_map(of_rule).chain(checks).collect()
 }
 
@@ -163,6 +168,11 @@ mod tests {
     #[test]
     fn each_loosening_is_named_and_its_reverse_is_none() {
         let waiver = |more| format!("[[waivers]]\nrule = 'RULE'\nreason = 'r'\n{more}");
+        let plan = |more| {
+            format!("[security]\nidentities = {{ a.token_env = 'A', b.token_env = 'B' }}\n{more}")
+        };
+        let call = |more| plan(format!("[[security.calls]]\ntool = 't'\n{more}"));
+        let bare = plan(String::new());
         for (old, new, words) in [
             ("gate.min_score = 90", "gate.min_score = 80", "from 90 to 80"),
             ("gate.min_package = 90", "", "`min_package` is removed"),
@@ -178,6 +188,14 @@ mod tests {
             ("", "fleet.only = ['a']", "leaves out more"),
             ("", "smoke.exclude = ['a']", "leave out `a`"),
             ("server.command = 'a'", "server.catalog = 'a.json'", "no running server"),
+            ("security.enabled = true", "", "plan is turned off"),
+            ("", "rules.result_no_secrets = 'off'", "is turned off"),
+            (&bare, "", "plan is removed"),
+            (&bare, &plan("untested = ['t']".into()), "leaves `t` untested"),
+            (&call(""), &bare, "a call of `t`"),
+            (&call("deny = ['b']"), &call(""), "the denial to `b` of `t`"),
+            (&call("marker = 'mine'"), &call(""), "the marker of `t`"),
+            (&call("inputs.q = 'sql'"), &call(""), "the input `q` of `t`"),
             ("", &waiver(""), "a new waiver"),
             (&waiver("subject = 'a'"), &waiver(""), "a new waiver"),
             (&waiver("expires = 2030-01-01"), &waiver("expires = 2030-01-02"), "extended"),

@@ -1,0 +1,160 @@
+//! Drafts a `[security]` table from the live catalog, and adds it to the config.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::config::quoted;
+use super::{say, tell};
+use crate::app;
+use crate::config::{ConfigFile, Options, Settings, Variables};
+use crate::console::Console;
+use crate::error::{Error, Exit};
+use crate::evidence::Evidence;
+use crate::exercise::security::InputKind;
+use crate::files::{self, Destination};
+use crate::text::Redactor;
+
+const ADVICE: &str = r#"# A draft. `mcpscore --security --dry-run` lists what it would send.
+# Calls that may write are skipped until you vouch for the server with `non_production`.
+# untested = []
+"#;
+
+const IDENTITIES: [(&str, &str); 2] = [("owner", "OWNER_TOKEN"), ("viewer", "VIEWER_TOKEN")];
+
+/// The config with its plan. One that has a plan already is kept as it is.
+pub(super) async fn add(config: ConfigFile, console: &Console) -> Result<ConfigFile, Error> {
+    let path = config.path.clone();
+    if config.options.security.table.is_some() {
+        return tell("Kept the security plan in", &path, console).map(|()| config);
+    }
+    let evidence = catalog(&config, console).await?;
+    let table =
+        if path.ends_with("pyproject.toml") { "tool.mcpscore.security" } else { "security" };
+    let body = draft(table, &evidence, console.redactor());
+    let before = files::read(&path, "config")?;
+    // The second fits a config that has the table already, for `enabled`.
+    let drafts = [format!("[{table}]\n{ADVICE}{body}"), format!("{ADVICE}{body}")];
+    let Some((text, config)) = drafts.iter().find_map(|draft| appended(&path, &before, draft))
+    else {
+        drafts[0].lines().try_for_each(|line| say(line, console))?;
+        let cause = format!("{} is written in a way that cannot be added to", path.display());
+        return Err(Error::usage(cause, "It is unchanged. Work the draft above into it."));
+    };
+    Destination::File(path.clone()).write(&text)?;
+    tell("Added a security plan to", &path, console).map(|()| config)
+}
+
+/// Options under which no tool is called, whatever the config enables.
+pub(super) fn without_calls() -> Options {
+    let mut options = Options::default();
+    (options.smoke.enabled, options.security.enabled) = (Some(false), Some(false));
+    options
+}
+
+async fn catalog(config: &ConfigFile, console: &Console) -> Result<Evidence, Error> {
+    let settings = Settings::new(without_calls(), Some(config), &Variables::of_process(), console)?;
+    let evidence = app::evidence(&settings, console).await?;
+    evidence.filter(|seen| !seen.is_partial() && !seen.tools().is_incomplete()).ok_or_else(|| {
+        let next_step = "Set MCPSCORE_TOKEN to a token with full access, then run \
+                         `mcpscore init --security` again.";
+        Error::new(Exit::Unreachable, "the server's tools could not be listed", next_step)
+    })
+}
+
+fn appended(path: &Path, before: &[u8], draft: &str) -> Option<(String, ConfigFile)> {
+    let before = str::from_utf8(before).ok()?;
+    let added = format!("{}\n{draft}", if before.ends_with('\n') { "" } else { "\n" });
+    let added = if before.contains("\r\n") { added.replace('\n', "\r\n") } else { added };
+    let text = before.to_owned() + &added;
+    let config = ConfigFile::parse(path, text.as_bytes()).ok()??;
+    Some((text, config))
+}
+
+fn draft(table: &str, evidence: &Evidence, redactor: &Redactor) -> String {
+    let mut text = String::new();
+    let has_identities = evidence.url.is_some() && evidence.authenticated;
+    for (name, variable) in IDENTITIES.iter().filter(|_| has_identities) {
+        text += &format!("\n[{table}.identities.{name}]\ntoken_env = {}\n", quoted(variable));
+    }
+    let can_be_written = |name: &&str| !name.trim().is_empty() && redactor.spans(name).is_empty();
+    for tool in evidence.tools().seen().iter().filter_map(|tool| tool.raw()) {
+        let Some(name) = tool["name"].as_str().filter(can_be_written) else { continue };
+        text += &format!("\n[[{table}.calls]]\ntool = {}\n", escaped(name));
+        let properties = tool["inputSchema"]["properties"].as_object().into_iter().flatten();
+        let inputs: Vec<String> = properties
+            .filter(|(name, _)| can_be_written(&name.as_str()))
+            .filter_map(|(name, schema)| {
+                Some(format!("{} = {}", escaped(name), quoted(guess(name, schema)?.as_str())))
+            })
+            .collect();
+        if !inputs.is_empty() {
+            text += &format!("inputs = {{ {} }} # guessed\n", inputs.join(", "));
+        }
+        text += "# arguments = {} # values that exist on the server\n";
+        if has_identities {
+            text += "# deny = [\"viewer\"]\n";
+            text += match tool["annotations"]["readOnlyHint"] == true {
+                true => "# marker = \"\" # text in the owner's data\n",
+                false => "# readback = { tool = \"\" } # shows what this call changes\n",
+            };
+        }
+    }
+    text
+}
+
+/// In ASCII, so that a server's name hides nothing in the file.
+fn escaped(name: &str) -> String {
+    let escape = |c: char| match c {
+        ' '..='~' => c.to_string(),
+        _ => format!("\\U{:08X}", u32::from(c)),
+    };
+    quoted(name).chars().map(escape).collect()
+}
+
+fn guess(name: &str, schema: &Value) -> Option<InputKind> {
+    let may_be = |kind: &str| {
+        let options = schema["anyOf"].as_array().into_iter().flatten().chain([schema]);
+        options.map(|option| &option["type"]).any(|types| {
+            types == kind || types.as_array().is_some_and(|types| types.contains(&kind.into()))
+        })
+    };
+    let last_word = name.rfind(|c: char| !c.is_lowercase() && !c.is_ascii_digit());
+    let last_word = match last_word.filter(|_| name.contains(char::is_lowercase)) {
+        Some(start) => &name[start..],
+        None => name.rsplit(['_', '-']).next()?,
+    };
+    let word = last_word.trim_start_matches(['_', '-']).to_lowercase();
+    if may_be("object") && ["filter", "query", "where", "selector"].contains(&word.as_str()) {
+        return Some(InputKind::NoSql);
+    }
+    if !may_be("string") || schema.get("enum").is_some() || schema.get("const").is_some() {
+        return None;
+    }
+    Some(match (schema["format"].as_str().unwrap_or_default(), word.as_str()) {
+        ("uri" | "url" | "iri", _) | (_, "url" | "uri" | "endpoint" | "webhook") => InputKind::Url,
+        ("path" | "file-path" | "directory-path", _)
+        | (_, "path" | "file" | "filename" | "filepath" | "dir" | "directory" | "folder") => {
+            InputKind::Path
+        }
+        (_, "command" | "cmd" | "script" | "shell") => InputKind::Command,
+        (_, "sql" | "query" | "where") => InputKind::Sql,
+        _ => return None,
+    })
+}
+
+/// For a workflow that is kept, and so may lack the plan.
+pub(super) fn describe_step(config: &ConfigFile, console: &Console) -> Result<(), Error> {
+    let mut line =
+        "In the workflow, the mcpscore step needs `security: true` under `with:`".to_owned();
+    let names: Vec<&str> = variables(config).collect();
+    if !names.is_empty() {
+        line += &format!(", and {} from secrets under `env:`", names.join(", "));
+    }
+    say(&(line + "."), console)
+}
+
+pub(super) fn variables(config: &ConfigFile) -> impl Iterator<Item = &str> {
+    let table = config.options.security.table.iter();
+    table.flat_map(|table| table.variables()).map(|variable| variable.name.as_str())
+}
