@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::error::Error;
 use crate::overheard::Overheard;
-use crate::text::{Redactor, Untrusted};
+use crate::text::{Redactor, Untrusted, connection_strings};
 
 #[derive(Clone)]
 pub struct Console {
@@ -117,6 +117,7 @@ impl Console {
     pub fn server_output(&self, text: &str) {
         self.overheard.line(text);
         if self.verbose {
+            connection_strings::hide_passwords(text, &self.redactor);
             self.line("server", Style::new().dimmed(), text);
         }
     }

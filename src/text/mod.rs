@@ -1,6 +1,7 @@
 //! Text that came from outside: redacted once, then escaped for each output.
 
 mod characters;
+pub mod connection_strings;
 mod decode;
 mod digest;
 mod fragments;

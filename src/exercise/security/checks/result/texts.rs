@@ -7,8 +7,8 @@ use secrecy::ExposeSecret;
 use crate::evidence::Body;
 use crate::exercise::security::{At, Bench, Exchange, Request, Response, Who};
 use crate::rules::{dangerous_links_in, hidden_unicode_in, injections_in, leaks_in, strings_in};
-use crate::text::Pattern;
 use crate::text::secrets::secrets_in;
+use crate::text::{Pattern, connection_strings};
 
 pub const SECRETS: &str = "result_no_secrets";
 pub const INJECTED: &str = "result_no_injected_text";
@@ -16,16 +16,7 @@ pub const INTERNALS: &str = "result_no_internal_details";
 
 /// Taking out a shorter argument would cut up the text around it.
 const SHORTEST_ECHO: usize = 8;
-const STAND_INS: &str = "password pass passwd pwd secret changeme redacted hidden masked";
 
-/// Each captures the password.
-static CONNECTION_STRINGS: [Pattern; 2] = [
-    Pattern::new(&["://"], r#"\w://[^\s:/?#@"]*:([^\s/?#"]+)@[\w\[]"#),
-    Pattern::new(
-        &["="],
-        r#"(?i)(?:\b(?:server|host|data source)=[^\n]*[; ]|jdbc:\S+[?&;])(?:password|pwd)=([^\s;&"]+)"#,
-    ),
-];
 static WEB_URL: Pattern = Pattern::new(&["http"], r"https?://\S+");
 static SERVER_PATH: Pattern = Pattern::new(
     &[],
@@ -114,11 +105,8 @@ fn own_words(exchange: &Exchange) -> String {
 /// Also hides the passwords, which no format gives away elsewhere.
 fn secrets(bench: &Bench, text: &str) -> Vec<&'static str> {
     let mut classes: Vec<_> = secrets_in(text).into_iter().map(|secret| secret.class).collect();
-    for password in passwords(text) {
-        bench.hide(&text[password.start - 1..text.ceil_char_boundary(password.end + 1)]);
-        bench.hide(&text[password]);
-        classes.push("connection string with a password");
-    }
+    let has_password = connection_strings::hide_passwords(text, bench.redactor());
+    classes.extend(has_password.then_some("connection string with a password"));
     let plan = bench.plan;
     let tokens = plan.identities.iter().map(|identity| &identity.token);
     let mut tokens = tokens.chain(&plan.expired_token).chain(&plan.foreign_audience_token);
@@ -127,18 +115,6 @@ fn secrets(bench: &Bench, text: &str) -> Vec<&'static str> {
         tokens.any(|it| is_shown(it.expose_secret().trim())).then_some("token of the plan"),
     );
     classes
-}
-
-fn passwords(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
-    let spans = CONNECTION_STRINGS.iter().flat_map(move |pattern| pattern.spans(text));
-    spans.filter(move |span| {
-        let value = text[span.clone()].to_ascii_lowercase();
-        let is_mask = value.chars().all(|c| c == 'x' || !c.is_alphanumeric());
-        let is_slot = value.starts_with(['<', '{', '['])
-            || value.starts_with("${")
-            || value.starts_with("your");
-        !is_mask && !is_slot && !STAND_INS.split(' ').any(|word| word == value)
-    })
 }
 
 fn injected(text: &str) -> Vec<&'static str> {
@@ -162,19 +138,6 @@ fn internals(text: &str) -> Vec<&'static str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::text::secrets::made_up;
-
-    #[test]
-    fn a_connection_string_counts_only_with_a_real_password() {
-        let forms = ["postgres://app:#@db.invalid/a", "redis://:#@db.invalid", "Server=db;Pwd=#;"];
-        for form in forms {
-            assert_eq!(passwords(&form.replace('#', &made_up(10))).count(), 1, "{form}");
-            for stand_in in ["***", "password", "<password>", "${DB_PASS}"] {
-                assert_eq!(passwords(&form.replace('#', stand_in)).count(), 0, "{form}");
-            }
-        }
-        assert_eq!(passwords("Reset the password at https://db.invalid:8443/a@b").count(), 0);
-    }
 
     #[test]
     fn a_server_path_is_a_detail_and_a_web_path_is_none() {
