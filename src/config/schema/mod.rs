@@ -198,6 +198,20 @@ fn schema() -> Value {
     schema
 }
 
+/// What the reader insists on before it looks into the tables of a step.
+fn least_of(schema: &Value) -> Value {
+    let has = |key| schema["properties"].get(key).is_some();
+    if has("tool") {
+        json!({"tool": "a"})
+    } else if has("mint") {
+        json!({"mint": {"tool": "a"}, "pointer": "/a", "spend": {"tool": "a"}, "argument": "a"})
+    } else if has("store") {
+        json!({"store": {"tool": "a"}, "argument": "a", "trigger": {"tool": "a"}})
+    } else {
+        json!({})
+    }
+}
+
 /// The reader names the keys of a table when it meets one that is like none of them.
 fn assert_same_keys(schema: &Value, wrap: &dyn Fn(Value) -> Value) {
     if schema["type"] == "array" {
@@ -227,7 +241,11 @@ fn assert_same_keys(schema: &Value, wrap: &dyn Fn(Value) -> Value) {
     described.sort_unstable();
     assert_eq!(read, described, "describe each key in src/config/schema.rs: {config}");
     for (key, inner) in keys {
-        assert_same_keys(inner, &|value| wrap(json!({key: value})));
+        assert_same_keys(inner, &|value| {
+            let mut parent = least_of(schema);
+            parent[key] = value;
+            wrap(parent)
+        });
     }
 }
 

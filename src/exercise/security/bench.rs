@@ -1,6 +1,7 @@
 //! What every check works with: the plan, the catalog, and the log of what was sent.
 
 use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
 use serde_json::Value;
 
@@ -29,6 +30,8 @@ pub struct Bench<'a> {
     pub(super) log: Vec<Exchange>,
     pub(super) planned: Vec<Planned>,
     pub(super) verdicts: Vec<Verdict>,
+    /// By step, since generating arguments compiles a schema.
+    requests: Mutex<BTreeMap<String, Result<Request, String>>>,
 }
 
 impl<'a> Bench<'a> {
@@ -50,6 +53,7 @@ impl<'a> Bench<'a> {
             log: Vec::new(),
             planned: Vec::new(),
             verdicts: Vec::new(),
+            requests: Mutex::default(),
         }
     }
 
@@ -116,6 +120,12 @@ impl<'a> Bench<'a> {
 
     /// Adds to a tool's arguments whatever else its schema requires.
     pub fn request(&self, step: &Step) -> Result<Request, String> {
+        let key = format!("{:?} {:?} {:?}", step.kind, step.name, step.arguments);
+        let mut requests = self.requests.lock().unwrap_or_else(PoisonError::into_inner);
+        requests.entry(key).or_insert_with(|| self.generate(step)).clone()
+    }
+
+    fn generate(&self, step: &Step) -> Result<Request, String> {
         let (name, given) = (step.name.clone(), Value::from(step.arguments.clone()));
         match step.kind {
             StepKind::Resource => Ok(Request::Resource { uri: name }),

@@ -127,7 +127,7 @@ async fn try_paths(
 /// An error that holds the owner's data is no refusal.
 fn leaks(bench: &Bench<'_>, exchange: &Exchange) -> bool {
     let is_own = |step| bench.request(step).is_ok_and(|request| request == exchange.request);
-    let calls = bench.plan.calls.iter().filter(|call| is_own(&call.step));
+    let calls = bench.plan.calls.iter().filter(|call| call.marker.is_some() && is_own(&call.step));
     calls.filter_map(|call| call.marker.as_deref()).any(|marker| {
         !marker::is_in_request(&exchange.request, marker) && marker::shows(bench, exchange, marker)
     })
