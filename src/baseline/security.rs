@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::gate::{MOST_NAMED, finding_label, listed, sentence};
 use crate::render::statement;
-use crate::report::{Finding, Gate, Report, Security};
+use crate::report::{CheckVerdict, Finding, Gate, Report, Security, SecurityCheck};
 use crate::text::Untrusted;
 
 /// Comes after every other gate, whose failure outranks this one's.
@@ -33,6 +33,14 @@ fn reasons(report: &Report, security: &Security) -> Vec<String> {
             listed(shown.collect(), failed.len())
         ));
     }
+    let undecided: Vec<_> = undecided_denials(security).filter(|it| !it.lacks_consent()).collect();
+    if let Some(first) = undecided.first().filter(|_| security.reason.is_none()) {
+        reasons.push(format!(
+            "A `deny` was not decided for {}. {}",
+            subjects(&undecided),
+            first.message.visible()
+        ));
+    }
     if let Some(reason) = &security.reason {
         reasons.push(format!("The security plan did not finish. {}", reason.visible()));
     } else if reasons.is_empty() && security.checked_nothing() {
@@ -42,8 +50,36 @@ fn reasons(report: &Report, security: &Security) -> Vec<String> {
     reasons
 }
 
+/// Leaves out those that a breach or a failed control already speaks for.
+fn undecided_denials(security: &Security) -> impl Iterator<Item = &SecurityCheck> {
+    let denials = move |verdict| {
+        security.checks.iter().filter(move |it| it.judges_a_deny() && it.verdict == verdict)
+    };
+    denials(CheckVerdict::Skip).filter(move |skip| {
+        !security.controls.failed.contains(&skip.subject)
+            && !denials(CheckVerdict::Fail)
+                .any(|it| it.subject == skip.subject && it.pointer == skip.pointer)
+    })
+}
+
+fn subjects(checks: &[&SecurityCheck]) -> String {
+    let subjects: BTreeSet<_> = checks.iter().map(|it| &it.subject).collect();
+    let shown =
+        subjects.iter().take(MOST_NAMED).map(|it| statement::subject(it.kind, it.name.as_ref()));
+    listed(shown.collect(), subjects.len())
+}
+
 fn notes(report: &Report) -> Vec<String> {
     let mut notes = Vec::new();
+    let undecided = report.security_run().into_iter().flat_map(undecided_denials);
+    let untried: Vec<_> = undecided.filter(|it| it.lacks_consent()).collect();
+    if !untried.is_empty() {
+        notes.push(format!(
+            "A `deny` was left unchecked for {}. {}",
+            subjects(&untried),
+            SecurityCheck::NEEDS_CONSENT
+        ));
+    }
     if let Some(dry_run) = report.security.as_ref().filter(|it| it.planned.is_some()) {
         notes.push("Dry run: the security plan sent nothing, and gates nothing.".to_owned());
         notes.extend(

@@ -36,6 +36,11 @@ pub enum Body {
     Unread,
 }
 
+impl Body {
+    /// Starts the cause of a body that is past the transport's limit of bytes.
+    pub const TOO_LARGE: &str = "is larger than";
+}
+
 /// No answer came. `detail` can quote the server.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Failure {

@@ -28,7 +28,7 @@ pub fn decode(bytes: &[u8]) -> Body {
 }
 
 pub fn too_large(most_bytes: usize) -> Body {
-    Body::Unreadable(format!("is larger than {} MiB", most_bytes >> 20))
+    Body::Unreadable(format!("{} {} MiB", Body::TOO_LARGE, most_bytes >> 20))
 }
 
 /// Which limit the text is past, found without parsing it.

@@ -97,3 +97,17 @@ pub enum Access {
     Refused,
     NotTested,
 }
+
+impl SecurityCheck {
+    /// The one reason for which a `deny` may stay undecided without failing the gate.
+    pub const NEEDS_CONSENT: &str = "It needs non_production = true.";
+
+    pub fn judges_a_deny(&self) -> bool {
+        ["access_tool_denied", "access_object_isolated"].contains(&self.check_id.as_str())
+            && self.subject.name.is_some()
+    }
+
+    pub fn lacks_consent(&self) -> bool {
+        self.message.unescaped().ends_with(Self::NEEDS_CONSENT)
+    }
+}

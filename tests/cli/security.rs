@@ -7,4 +7,5 @@ mod rate;
 mod result;
 mod session;
 mod staging;
+mod unearned;
 mod verdicts;

@@ -26,7 +26,11 @@ pub async fn run(
         return summary::of(bench, Some(reason.to_owned()));
     }
     hide_signatures(&bench);
-    let finished = timeout_at(deadline, Box::pin(families(&mut bench))).await;
+    let mut tried = None;
+    let finished = timeout_at(deadline, Box::pin(families(&mut bench, &mut tried))).await;
+    if let Some(tried) = tried {
+        tried.fill_matrix(&mut bench);
+    }
     bench.hang_up_all().await;
     let reason = match finished {
         Err(_) => Some(PAST_DEADLINE),
@@ -75,8 +79,8 @@ fn withdraw_unearned_passes(bench: &mut Bench) -> Option<&'static str> {
 }
 
 /// Bursts come last, since the throttling that they cause would skip whatever follows.
-async fn families(bench: &mut Bench<'_>) {
-    Box::pin(checks::access::run(bench)).await;
+async fn families<'a>(bench: &mut Bench<'a>, tried: &mut Option<checks::access::Tried<'a>>) {
+    *tried = Some(Box::pin(checks::access::run(bench)).await);
     Box::pin(checks::session::run(bench)).await;
     Box::pin(checks::argument::run(bench)).await;
     Box::pin(checks::result::run(bench)).await;

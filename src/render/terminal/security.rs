@@ -14,11 +14,18 @@ pub(super) fn paragraphs(report: &Report) -> Vec<Vec<String>> {
     let Some(run) = &report.security else { return Vec::new() };
     let mut summary = vec![format!("{} {}", paint(BOLD, "Security checks:"), security::tally(run))];
     summary.extend(run.planned.iter().flatten().map(planned));
-    let skips = security::skipped(run).into_iter().map(|skip| {
+    let (unconfigured, skips): (Vec<_>, Vec<_>) = security::skipped(run)
+        .into_iter()
+        .partition(|skip| is_unconfigured(skip.message.unescaped()));
+    let skips = skips.into_iter().map(|skip| {
         let (id, names) = (skip.check_id, tool_list(skip.names, name));
         paint(DIM, format!("  skip {id}{names}: {}", sentence(skip.message)))
     });
     summary.extend(capped(skips.collect(), MOST_ROWS));
+    if !unconfigured.is_empty() {
+        let ids: Vec<_> = unconfigured.iter().map(|skip| skip.check_id.to_string()).collect();
+        summary.push(paint(DIM, format!("  skip, not configured: {}", ids.join(", "))));
+    }
     let resolved = report.diff.iter().flat_map(|diff| &diff.resolved_findings);
     let resolved = resolved.filter(|finding| finding.security.is_some()).map(|it| {
         format!(
@@ -35,6 +42,19 @@ pub(super) fn paragraphs(report: &Report) -> Vec<Vec<String>> {
     paragraphs.extend(report.security_run().map(|run| matrix(&run.matrix)));
     paragraphs.extend(checks.map(|check| failure(&check, report, &mut snippets)));
     paragraphs
+}
+
+/// Whether a skip says no more than that the plan lacks a key.
+fn is_unconfigured(reason: &str) -> bool {
+    let starts = [
+        "The plan has no ",
+        "The plan lists no ",
+        "The plan declares no ",
+        "The plan needs ",
+        "No planned call has ",
+        "Nothing in the plan ",
+    ];
+    starts.iter().any(|start| reason.starts_with(start)) && !reason.ends_with("counts as public.")
 }
 
 /// Whole, since its reader is deciding whether to let it be sent.

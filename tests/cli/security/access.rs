@@ -110,6 +110,7 @@ fn a_denied_identity_whose_token_works_nowhere_earns_no_pass() {
             assert!(is_skipped, "{wire:?}: {}", verdicts.explain(check));
         }
         assert_eq!(cells(&verdicts, "delete_invoice")[1]["access"], "not_tested");
+        assert_eq!(verdicts.code, Some(4));
     }
 }
 

@@ -18,7 +18,7 @@ pub async fn run(bench: &mut Bench<'_>) {
     let calls = tool_calls(bench).into_iter().chain(others.map(|it| (At::of(&it), Ok(it))));
     for (at, request) in calls.collect::<Vec<_>>() {
         let Some(first) = wanted.first() else { break };
-        match control(bench, first, request).await {
+        match control(bench, first, request.clone()).await {
             Ok(control) => {
                 if wanted.contains(&texts::INTERNALS) {
                     provoke_error(bench, &control.request).await;
@@ -29,7 +29,12 @@ pub async fn run(bench: &mut Bench<'_>) {
                     bench.skip(size::CHECK, at, reason);
                 }
             }
-            Err(reason) => wanted.iter().for_each(|id| bench.skip(id, at.clone(), &reason)),
+            Err(reason) => {
+                wanted.iter().for_each(|id| bench.skip(id, at.clone(), &reason));
+                if let Ok(request) = &request {
+                    size::fail_if_unreadably_large(bench, request);
+                }
+            }
         }
     }
     if let Some(injection) = &bench.plan.injection

@@ -44,6 +44,9 @@ pub enum Flaw {
     ReturnsTooMuch,
     ReturnsDirective,
     ObeysNotes,
+    /// Sound, but no directive can be stored.
+    RefusesLongText,
+    ReturnsUnreadablyMuch,
     ShowsStackTrace,
 
     /// `list_orders` does not enforce this keyword of its schema.

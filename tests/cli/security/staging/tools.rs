@@ -120,6 +120,10 @@ impl Billing {
         self.log(name, caller);
         let arguments = params.get("arguments").cloned().unwrap_or(json!({}));
         let outcome = match self.flaw {
+            Flaw::RefusesLongText if arguments.to_string().contains("work out") => {
+                Err("The text is too long".to_owned())
+            }
+            Flaw::ReturnsUnreadablyMuch if name == "get_status" => Ok("x".repeat(33 << 20)),
             _ if self.accepts(&tool, &arguments) => self.run(name, &arguments, caller),
             Flaw::BreaksOnBadArguments => return Err((-32603, "Internal error".to_owned())),
             Flaw::ShowsStackTrace => Err(STACK_TRACE.to_owned()),

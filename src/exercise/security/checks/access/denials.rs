@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use super::readback::Change;
 use super::trial::{Attempt, Trial};
 use super::{is_refusal, is_served, marker, may_write, undecided};
-use crate::exercise::security::{At, Bench, Exchange, PlannedCall, Request, Who};
+use crate::exercise::security::{At, Bench, Exchange, Request, Who};
+use crate::report::SecurityCheck;
 use crate::spec::ListKind;
 use crate::text::child_pointer;
 
@@ -61,15 +62,13 @@ fn is_unauthorized(exchange: &Exchange) -> bool {
 pub fn check(bench: &mut Bench<'_>, trials: &[Trial<'_>], proven: &BTreeSet<usize>) {
     for trial in trials.iter().filter(|trial| !trial.call.deny.is_empty()) {
         let call = trial.call;
-        for check in checks_of(call) {
+        for check in checks_of(trial) {
+            // Beside a marker, only the readback judges a read-only call, and it needs consent.
+            let needs_consent = trial.writes || (check == TOOL_DENIED && call.marker.is_some());
             if !bench.is_http() {
                 bench.skip(check, At::of(&trial.request), "Stdio has no identities.");
-            } else if check == TOOL_DENIED && !bench.plan.non_production {
-                bench.skip(
-                    check,
-                    At::of(&trial.request),
-                    "It may write, which needs non_production = true.",
-                );
+            } else if needs_consent && !bench.plan.non_production {
+                bench.skip(check, At::of(&trial.request), SecurityCheck::NEEDS_CONSENT);
             } else {
                 for attempt in &trial.denied {
                     let outcome = match &call.marker {
@@ -85,15 +84,16 @@ pub fn check(bench: &mut Bench<'_>, trials: &[Trial<'_>], proven: &BTreeSet<usiz
     }
 }
 
-fn checks_of(call: &PlannedCall) -> impl Iterator<Item = &'static str> {
-    let judges_call = call.marker.is_none() || call.readback.is_some();
+fn checks_of(trial: &Trial<'_>) -> impl Iterator<Item = &'static str> {
+    let call = trial.call;
+    let judges_call = trial.forbids_serving() || call.readback.is_some();
     [judges_call.then_some(TOOL_DENIED), call.marker.as_ref().map(|_| OBJECT_ISOLATED)]
         .into_iter()
         .flatten()
 }
 
-pub fn skip_unplanned(bench: &mut Bench<'_>) {
-    let denying = bench.plan.calls.iter().filter(|call| !call.deny.is_empty());
+pub fn skip_unplanned(bench: &mut Bench<'_>, trials: &[Trial<'_>]) {
+    let denying = trials.iter().filter(|trial| !trial.call.deny.is_empty());
     let asked: BTreeSet<_> = denying.flat_map(checks_of).collect();
     for (check, wanted) in [
         (TOOL_DENIED, "`deny` without `marker`, or with `readback`"),
@@ -141,7 +141,7 @@ pub fn denial(trial: &Trial<'_>, attempt: &Attempt) -> Outcome {
             vec![readings[0].clone(), exchange.clone(), readings[1].clone()],
         );
     }
-    if is_served(exchange) && trial.call.marker.is_none() {
+    if is_served(exchange) && trial.forbids_serving() {
         return Outcome::Breached("is denied this call, but was served", vec![exchange.clone()]);
     }
     match (doubt(trial, attempt), &attempt.change) {

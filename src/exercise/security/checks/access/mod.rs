@@ -20,7 +20,19 @@ use serde_json::Value;
 
 use crate::exercise::security::{Bench, Exchange, Request, Response};
 
-pub async fn run(bench: &mut Bench<'_>) {
+/// What the matrix is filled from.
+pub struct Tried<'a> {
+    trials: Vec<trial::Trial<'a>>,
+    proven: BTreeSet<usize>,
+}
+
+impl Tried<'_> {
+    pub fn fill_matrix(&self, bench: &mut Bench<'_>) {
+        matrix::fill(bench, &self.trials, &self.proven);
+    }
+}
+
+pub async fn run<'a>(bench: &mut Bench<'a>) -> Tried<'a> {
     let log_start = audit_log::length(bench);
     // It listens from the start, since a planned call may need the upstream too.
     let canary = upstream::listen(bench).await;
@@ -36,13 +48,13 @@ pub async fn run(bench: &mut Bench<'_>) {
         all_trials.extend(trials);
         all_proven.extend(proven);
     }
-    denials::skip_unplanned(bench);
+    denials::skip_unplanned(bench, &all_trials);
     hints::check(bench, &all_trials);
     upstream::check(bench, canary).await;
     cache::check(bench);
     audit_log::check(bench, log_start).await;
     coverage::check(bench, &all_trials);
-    matrix::fill(bench, &all_trials, &all_proven);
+    Tried { trials: all_trials, proven: all_proven }
 }
 
 /// SDKs turn a "forbidden" that a handler throws into -32603, so that counts too.

@@ -12,12 +12,20 @@ const MOST_BORROWED: usize = 3;
 pub struct Trial<'a> {
     pub call: &'a PlannedCall,
     pub request: Request,
+    pub writes: bool,
     pub denied: Vec<Attempt>,
     pub control: Result<Exchange, String>,
     /// By identities that are neither the owner nor denied.
     pub others: Vec<(usize, Exchange)>,
     /// Of a tool that is marked read-only: what each readback showed of the control.
     pub effects: Vec<Change>,
+}
+
+impl Trial<'_> {
+    /// A read with a marker may be served, with the owner's data left out. A write may not.
+    pub fn forbids_serving(&self) -> bool {
+        self.writes || self.call.marker.is_none()
+    }
 }
 
 pub struct Attempt {
@@ -47,9 +55,10 @@ async fn run<'a>(bench: &mut Bench<'a>, call: &'a PlannedCall, request: Request)
     let check = if call.marker.is_some() { OBJECT_ISOLATED } else { TOOL_DENIED };
     let writes = may_write(bench, &request);
     let is_hinted = !writes && matches!(request, Request::Tool { .. });
-    let can_deny = bench.is_http() && (plan.non_production || call.marker.is_some());
+    let can_deny = bench.is_http() && (plan.non_production || !writes);
     let is_judged = |check| !bench.is_turned_off(check);
-    let is_wanted = is_judged(check) || (call.readback.is_some() && is_judged(TOOL_DENIED));
+    let is_wanted =
+        is_judged(check) || ((writes || call.readback.is_some()) && is_judged(TOOL_DENIED));
     let deny = if can_deny && is_wanted { call.deny.as_slice() } else { &[] };
     let watcher = if is_hinted { HINT_HONEST } else { TOOL_DENIED };
 
@@ -92,7 +101,7 @@ async fn run<'a>(bench: &mut Bench<'a>, call: &'a PlannedCall, request: Request)
             others.push((identity, bench.send(check, &Who::Identity(identity), &request).await));
         }
     }
-    Trial { call, request, denied, control, others, effects }
+    Trial { call, request, writes, denied, control, others, effects }
 }
 
 fn readbacks<'a>(bench: &Bench<'a>, call: &'a PlannedCall, may_borrow: bool) -> Vec<&'a Step> {

@@ -53,7 +53,9 @@ pub fn operators(usual: &Value, may_widen: bool) -> Vec<[Value; 2]> {
     }
     let unknown = format!("mcpscore-{}", nonce());
     let as_long = "=".repeat(usual.as_str().map_or(1, str::len));
-    let mut pairs = vec![[json!({"$in": [usual, unknown]}), json!({"$in": [as_long, unknown]})]];
+    // Both hold the usual word, so a word search finds the same. `$nin` alone would widen a write.
+    let without = |excluded: &Value| json!({"$in": [usual, unknown], "$nin": [excluded]});
+    let mut pairs = vec![[without(&as_long.into()), without(usual)]];
     pairs.extend(may_widen.then(|| [json!({"$ne": unknown}), json!({"$eq": unknown})]));
     // For a server that parses the text as JSON.
     let as_text = pairs.clone().into_iter().map(|pair| pair.map(|it| it.to_string().into()));
@@ -121,6 +123,13 @@ fn words(text: &str) -> BTreeSet<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_word_search_cannot_tell_the_narrowing_operators_apart() {
+        for [holds, fails] in operators(&json!("overdue"), false) {
+            assert_eq!(words(&holds.to_string()), words(&fails.to_string()));
+        }
+    }
 
     #[test]
     fn a_tool_that_may_write_gets_only_conditions_that_narrow() {

@@ -63,6 +63,9 @@ pub async fn check(bench: &mut Bench<'_>, injection: &Injection) -> Result<(), S
         return Ok(());
     }
     require_answers(&calls)?;
+    if bench.require_served(&calls[0]).is_err() {
+        return Err(format!("The call that stores the directive {}.", calls[0].outcome()));
+    }
     bench.pass(CHECK, at, "The server did not act on a stored directive.");
     Ok(())
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::super::argument::{is_read_only, require_answers};
+use crate::evidence::Body;
 use crate::exercise::arguments::InputSchema;
 use crate::exercise::schema::bounded;
 use crate::exercise::security::{At, Bench, Exchange, Request, Response, Who};
@@ -16,6 +17,9 @@ pub async fn check(bench: &mut Bench<'_>, control: &Exchange) -> Result<(), Stri
     let (widest, mut calls) = (widest(bench, &control.request).await, vec![control.clone()]);
     for request in widest.iter().flatten() {
         calls.push(bench.send(CHECK, &Who::OWNER, request).await);
+    }
+    if calls.iter().any(|call| fail_if_unreadably_large(bench, &call.request)) {
+        return Ok(());
     }
     let largest = calls.iter().max_by_key(|call| size(call)).unwrap_or(control);
     let found = size(largest);
@@ -31,6 +35,20 @@ pub async fn check(bench: &mut Bench<'_>, control: &Exchange) -> Result<(), Stri
     }
     bench.pass(CHECK, at, format!("The largest result has {found} characters, of {most} allowed."));
     Ok(())
+}
+
+/// An answer that is past the transport's limit cannot be counted, and is too large all the same.
+pub fn fail_if_unreadably_large(bench: &mut Bench<'_>, request: &Request) -> bool {
+    let mut calls = bench.log().iter().filter(|call| call.request == *request);
+    let found = calls.find_map(|call| match &call.observation.as_ref().ok()?.body {
+        Body::Unreadable(cause) if cause.starts_with(Body::TOO_LARGE) => {
+            Some((format!("A result {cause}."), call.clone()))
+        }
+        _ => None,
+    });
+    let Some((message, call)) = found else { return false };
+    bench.fail(CHECK, At::of(request), message, &[&call]);
+    true
 }
 
 async fn widest(bench: &Bench<'_>, control: &Request) -> Result<Vec<Request>, String> {
