@@ -26,13 +26,11 @@ fn the_sound_server_passes_all_thirty_checks() {
 
 #[test]
 fn a_server_that_refuses_or_throttles_everything_earns_no_pass() {
-    let flaws = [
-        Flaw::RefusesEverything,
-        Flaw::ThrottlesEverything,
-        Flaw::RefusesEveryCall,
-        Flaw::ThrottlesEveryCall,
-    ];
+    let flaws = [Flaw::RefusesEverything, Flaw::RefusesEveryCall, Flaw::ThrottlesEveryCall];
     for &wire in HTTP {
+        // A throttled greeting ends the audit, so there is no report to hold a pass.
+        let throttled = Staging::start(wire, Flaw::ThrottlesEverything);
+        assert_eq!(throttled.run(&["--json", "--security"]).exits(2).complains("429").stdout, "");
         for flaw in flaws {
             let verdicts = Verdicts::of(&Staging::start(wire, flaw));
             assert_eq!(verdicts.with("pass"), BTreeSet::new(), "{flaw:?}, {wire:?}");
