@@ -101,7 +101,8 @@ fn a_check_is_waived_like_a_rule() {
         (run("fail"), "delete", WaiverStatus::Active, true),
         (run("fail"), "other", WaiverStatus::Stale, false),
         (run("pass"), "delete", WaiverStatus::Stale, true),
-        (run("skip"), "delete", WaiverStatus::Unchecked, true),
+        // A waiver excuses a finding, not a `deny` that was never decided.
+        (run("skip"), "delete", WaiverStatus::Unchecked, false),
         (plain(), "delete", WaiverStatus::Unchecked, true),
     ] {
         let waiver = Waiver {

@@ -179,10 +179,12 @@ impl Bench<'_> {
         let greeted = self.greet(server).await;
         if !matches!(who, Who::Identity(_)) {
             // A server may guard its handshake alone, so the request goes out without one.
-            return greeted.or_else(|refusal| match self.route {
-                Route::Session => Caller::unannounced(server, None, self.console).ok_or(refusal),
-                _ => Err(refusal),
-            });
+            return match greeted {
+                Err(refusal) if self.route == Route::Session => {
+                    Caller::unannounced(server, None, self.console).ok_or(refusal)
+                }
+                other => other,
+            };
         }
         // An identity that cannot get in at all shows nothing by being refused a tool.
         let refusal = match greeted {

@@ -66,13 +66,13 @@ mod tests {
     use crate::text::digest_text;
 
     fn weakness_of(id: impl Fn(usize, &str) -> String) -> String {
-        let ids: Vec<_> = (0..SAMPLES).map(|n| id(n, &digest_text(&n.to_string()))).collect();
+        let ids: Vec<_> = (0..SAMPLES).map(|n| id(n, &digest_text(n.to_string()))).collect();
         weakness(&ids).unwrap_or_default()
     }
 
     #[test]
     fn only_what_varies_counts() {
-        assert!(weakness_of(|n, _| digest_text(&(n % 7).to_string())).contains("the same"));
+        assert!(weakness_of(|n, _| digest_text((n % 7).to_string())).contains("the same"));
         assert!(
             weakness_of(|n, _| format!("session-of-the-server-{}", n + 7)).contains("counts up")
         );
