@@ -13,6 +13,7 @@ pub enum Exit {
     GateFailed = 3,
     /// A smoke check failed or none could be made, and no other gate failed.
     CheckFailed = 4,
+    HungUp = 129,
     Interrupted = 130,
     Terminated = 143,
 }

@@ -47,7 +47,8 @@ async fn of_server(
     console: &Console,
 ) -> Result<Audit, Error> {
     let cannot_audit = |unreachable| {
-        let Unreachable { cause, next_step, server_output } = unreachable;
+        let Unreachable { cause, next_step, server_output, greeting } = unreachable;
+        greeting.inspect(|greeting| verbose::log_failed_greeting(greeting, console));
         let cause = format!("cannot audit {}: {}", server.shown.unescaped(), cause.unescaped());
         Error::new(Exit::Unreachable, cause, next_step)
             .with_excerpt(server_output.iter().map(Untrusted::unescaped))
@@ -56,6 +57,7 @@ async fn of_server(
         Source::Live(mut plan) => {
             let console =
                 &if settings.security.is_some() { console.overhearing() } else { console.clone() };
+            console.debug(|| format!("auditing {}", server.shown.unescaped()));
             let started = collect::start(&plan, console).await.map_err(cannot_audit)?;
             if let (Some(sign_in), Endpoint::Http { url, .. }) = (&server.sign_in, &server.endpoint)
             {

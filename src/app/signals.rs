@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::error::{Error, Exit};
 
-/// Runs `work` to its end, or drops it on SIGINT or SIGTERM, which ends its server processes.
+/// Runs `work` to its end, or drops it on a signal, which ends its server processes.
 ///
 /// Files are written without awaiting, so a signal never lands in the middle of one.
 pub fn until_signalled(work: impl Future<Output = Result<Exit, Error>>) -> Result<Exit, Error> {
@@ -23,6 +23,7 @@ pub fn until_signalled(work: impl Future<Output = Result<Exit, Error>>) -> Resul
     });
     // Drops the tasks that are left, but does not wait for a name lookup that hangs.
     runtime.shutdown_timeout(Duration::from_secs(1));
+    crate::transport::end_strays();
     ended
 }
 
@@ -32,12 +33,26 @@ fn listen() -> io::Result<impl Future<Output = Exit>> {
     use tokio::signal::unix::{SignalKind, signal};
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
+    let mut hangup = heeds_hangup().then(|| signal(SignalKind::hangup())).transpose()?;
     Ok(async move {
         tokio::select! {
+            Some(()) = async { hangup.as_mut()?.recv().await } => Exit::HungUp,
             _ = interrupt.recv() => Exit::Interrupted,
             _ = terminate.recv() => Exit::Terminated,
         }
     })
+}
+
+/// Listening would undo `nohup`. Where the system does not tell, a terminal shows that it is absent.
+#[cfg(unix)]
+fn heeds_hangup() -> bool {
+    const HANGUP_BIT: u128 = 1;
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    match mask.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok()) {
+        Some(ignored) => ignored & HANGUP_BIT == 0,
+        None => io::IsTerminal::is_terminal(&io::stdout()),
+    }
 }
 
 #[cfg(windows)]

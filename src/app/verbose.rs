@@ -1,7 +1,7 @@
 //! What `--verbose` says of a server: how each question was answered.
 
 use crate::console::Console;
-use crate::evidence::{Evidence, Observation};
+use crate::evidence::{Body, Evidence, Observation};
 
 pub(super) fn log(evidence: &Evidence, console: &Console) {
     let lifecycles = [("initialize", &evidence.session), ("server/discover", &evidence.stateless)];
@@ -16,6 +16,16 @@ pub(super) fn log(evidence: &Evidence, console: &Console) {
     }
     for (probe, observation) in &evidence.probes {
         console.debug(|| format!("probe {probe:?}: {}", outcome(observation)));
+    }
+}
+
+/// All that was learnt of a server that cannot be audited.
+pub(super) fn log_failed_greeting(greeting: &Observation, console: &Console) {
+    console.debug(|| format!("initialize: {}", outcome(greeting)));
+    match greeting.as_ref().map(|reply| &reply.body) {
+        Ok(Body::Json(body)) => console.debug(|| format!("its body: {body}")),
+        Ok(Body::Text(body)) => console.debug(|| format!("its body: {body}")),
+        _ => {}
     }
 }
 

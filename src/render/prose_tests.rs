@@ -1,9 +1,13 @@
-//! The two outputs that people read: the terminal report and Markdown.
+//! The outputs that people read, and hostile text in every format.
 
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
-use super::{MarkdownOptions, markdown, markdown_failure, terminal};
+use super::{
+    MarkdownOptions, SarifOptions, badge, junit, markdown, markdown_failure, sarif, terminal,
+};
 use crate::baseline::{Baseline, Thresholds, apply};
 use crate::evidence::Skip;
 use crate::report::Report;
@@ -248,5 +252,51 @@ fn a_long_page_loses_its_least_important_entries_and_counts_them() {
     for max_bytes in (0..9000).step_by(211) {
         let page = within(max_bytes);
         assert!(page.len() <= max_bytes && (page.is_empty() || page.ends_with('\n')));
+    }
+}
+
+/// Hostile pieces in any order, among markup and arbitrary characters.
+fn hostile_text() -> impl Strategy<Value = String> {
+    let piece = prop_oneof![
+        prop::sample::select(HOSTILE.to_vec()).prop_map(str::to_owned),
+        r#"\]\]>|</failure>|<!\[CDATA\[|&#0;|"/>|\{0\}|%0A|[\x00\x0c\x{85}\x{fffe}\x{ffff}]"#,
+        "(?s).{1,4}",
+    ];
+    prop::collection::vec(piece, 1..5).prop_map(|pieces| format!("evil{}", pieces.concat()))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+    })]
+
+    #[test]
+    fn any_text_stays_text_in_every_format(payload in hostile_text()) {
+        let (report, harmless) = (report_of(&payload), report_of("harmless"));
+        let page = |report| markdown(report, &MarkdownOptions::default());
+        prop_assert_eq!(structure_and_text(&page(&report)).0, structure_and_text(&page(&harmless)).0);
+        prop_assert_eq!(terminal(&report).lines().count(), terminal(&harmless).lines().count());
+        prop_assert_eq!(badge(&[&report], false), badge(&[&harmless], false));
+
+        let (document, xml) = (super::json(&report), junit(&report));
+        prop_assert_eq!(serde_json::from_str::<Value>(&document).unwrap(), json!(report));
+        let marks = |xml: &str| ['<', '"'].map(|mark| xml.matches(mark).count());
+        prop_assert_eq!(marks(&xml), marks(&junit(&harmless)));
+        prop_assert!(!xml.contains(['\u{fffe}', '\u{ffff}']), "{}", xml);
+
+        let log = |report| sarif(report, &SarifOptions::default());
+        let results = |report| {
+            let log: Value = serde_json::from_str(&log(report)).unwrap();
+            log["runs"][0]["results"].as_array().unwrap().len()
+        };
+        prop_assert_eq!(results(&report), results(&harmless));
+
+        for output in [plain_terminal(&report), page(&report), document, xml, log(&report)] {
+            for line in output.split('\n') {
+                let acts = |c: char| c.is_control() || c == '\u{202e}';
+                prop_assert!(!line.contains(acts) && !line.contains("##["), "{:?}", line);
+                prop_assert!(!line.trim_start().starts_with("::"), "{:?}", line);
+            }
+        }
     }
 }

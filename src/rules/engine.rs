@@ -87,3 +87,12 @@ impl Policy {
         Some(Judgement { rule: rule.info(), severity, outcome })
     }
 }
+
+#[cfg(test)]
+#[test]
+fn a_rule_that_panics_is_skipped() {
+    let rule = super::server_rules().next().unwrap();
+    let overrides = [(rule.id.into(), Override::Severity(Severity::Low))].into();
+    let judgement = Policy { overrides, ..Policy::default() }.judge(rule, || panic!("a fault"));
+    assert!(matches!(judgement.unwrap().outcome, Err(Skip::RuleError)));
+}

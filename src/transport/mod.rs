@@ -11,6 +11,7 @@ mod lines;
 mod process;
 mod sse;
 mod stdio;
+mod strays;
 mod windows_program;
 
 pub use call::{Call, header_text};
@@ -22,3 +23,4 @@ pub use limits::Limits;
 pub use process::{Ending, Process};
 pub use sse::{SseStream, open_sse};
 pub use stdio::StdioServer;
+pub use strays::end_strays;

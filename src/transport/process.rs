@@ -11,8 +11,8 @@ use tokio::io::AsyncRead;
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::task::JoinSet;
 
-use super::Launch;
 use super::lines::{Line, Lines};
+use super::{Launch, strays};
 use crate::console::Console;
 
 const KEPT_LOG_LINES: usize = 20;
@@ -94,6 +94,7 @@ impl Process {
 
     fn spawn(launch: &Launch, console: &Console) -> io::Result<Self> {
         let mut command = launch.command();
+        command.envs([strays::mark()]);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]

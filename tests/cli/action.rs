@@ -7,6 +7,7 @@ mod comment;
 #[cfg(unix)]
 mod entry;
 mod fleet;
+mod hostile_text;
 mod places;
 mod publish;
 mod pull_request;

@@ -11,17 +11,17 @@ use tokio::sync::mpsc;
 
 use crate::support::{Loopback, Mcp, Outcome, Project, Request, Response, sound_tool};
 
-fn audit(server: &Loopback, flags: &[&str]) -> Outcome {
+pub fn audit(server: &Loopback, flags: &[&str]) -> Outcome {
     Project::new().run(&[&["--json", &server.url()], flags].concat())
 }
 
-fn lists_in_session(request: &Request) -> bool {
+pub fn lists_in_session(request: &Request) -> bool {
     let is_probe =
         request.json()["params"]["cursor"].as_str().is_some_and(|cursor| cursor.len() > 9);
     request.calls("tools/list") && request.header("mcp-method").is_none() && !is_probe
 }
 
-fn serve_lists(list: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Loopback {
+pub fn serve_lists(list: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Loopback {
     Mcp::sound().serve_with(move |request| lists_in_session(request).then(|| list(request)))
 }
 

@@ -3,7 +3,9 @@
 mod action;
 mod config;
 mod drop_in;
+mod encodings;
 mod example;
+mod faults;
 mod fleet;
 mod gates;
 mod http;

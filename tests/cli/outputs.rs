@@ -80,7 +80,7 @@ fn a_full_disk_is_named_and_the_other_outputs_are_written() {
 #[cfg(unix)]
 #[test]
 fn a_signal_ends_the_server_and_leaves_no_file() {
-    for (signal, code) in [("INT", 130), ("TERM", 143)] {
+    for (signal, code) in [("INT", 130), ("TERM", 143), ("HUP", 129)] {
         let project = Project::new();
         let made = std::process::Command::new("mkfifo").arg(project.path("alive")).status();
         assert!(made.unwrap().success());
@@ -92,4 +92,13 @@ fn a_signal_ends_the_server_and_leaves_no_file() {
         Outcome::from(audit.wait_with_output().unwrap()).exits(code).complains("stopped");
         assert!(!project.path("out").exists());
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_stdout_is_named() {
+    let (server, project) = (Mcp::sound().serve(), Project::new());
+    let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+    let output = project.command(&[&server.url(), "--json"]).stdout(full).output().unwrap();
+    Outcome::from(output).exits(1).complains("cannot write stdout").complains("disk space");
 }

@@ -116,3 +116,51 @@ fn a_started_server_that_fails_or_never_listens_exits_2() {
     start("sh -c 'echo port taken; exit 1'", "60").complains("port taken");
     start("sleep 600", "0.2").complains("--startup-timeout");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_daemon_in_a_session_of_its_own_is_ended_however_the_run_ends() {
+    let daemon = "(setsid sh -c 'echo $$ >> daemons; echo; exec sleep 60' &) | read -r started";
+    for (then, code) in [("", 0), ("exit 1", 2), ("kill -INT $PPID", 130), ("kill $PPID", 143)] {
+        let script = shell_server(&Mcp::sound(), &format!("{daemon}\n{then}"), "");
+        let (project, outcome) = audit(&script, &[]);
+        outcome.exits(code);
+        assert!(project.read("daemons").lines().all(is_gone), "{then}");
+    }
+}
+
+#[test]
+fn a_hangup_is_ignored_under_nohup() {
+    let script = shell_server(&Mcp::sound(), "kill -HUP $PPID", "");
+    let project = Project::new().with_file("server.sh", script);
+    let mut nohup = Command::new("nohup");
+    nohup.args([env!("CARGO_BIN_EXE_mcpscore"), "--json", "--stdio", "sh", "server.sh"]);
+    let outcome = Outcome::from(nohup.current_dir(project.root()).output().unwrap());
+    assert!(judges_tools(&outcome.exits(0)));
+}
+
+#[test]
+fn a_log_line_in_json_or_between_answers_is_reported_too() {
+    let listing = r#"*'"tools/list"}'*) echo 'pool ready'; answer '"result":{"tools":[]}' ;;"#;
+    for (prelude, case) in [(r#"echo '{"level":30,"msg":"pool ready"}'"#, ""), ("", listing)] {
+        let (_, outcome) = audit(&shell_server(&Mcp::sound(), prelude, case), &[]);
+        outcome.exits(0).complains("other than MCP messages").complains("pool ready");
+    }
+}
+
+#[test]
+fn a_line_past_the_limit_leaves_the_listing_incomplete() {
+    let flood = r#"*'"tools/list"}'*) head -c 34000000 /dev/zero | tr '\0' x; echo ;;"#;
+    let script = shell_server(&Mcp::sound(), "", flood);
+    let (_, outcome) = audit(&script, &["--timeout", "3", "--fail-under", "1"]);
+    assert_eq!(outcome.exits(3).json()["incomplete_listings"], json!(["tools"]));
+}
+
+#[test]
+fn a_relayed_log_is_labelled_and_acts_on_nothing() {
+    let prelude = r"printf '\033[2Jwiped\n::error::forged\n' >&2";
+    let (_, outcome) = audit(&shell_server(&Mcp::sound(), prelude, ""), &["--verbose"]);
+    let outcome = outcome.complains("server: ").complains("wiped").complains("forged");
+    assert!(judges_tools(&outcome) && !outcome.stderr.contains('\u{1b}'));
+    assert!(!outcome.stderr.lines().any(|line| line.trim_start().starts_with("::")));
+}

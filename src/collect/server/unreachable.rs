@@ -17,6 +17,8 @@ pub struct Unreachable {
     pub next_step: String,
     /// The last lines that a process of ours logged.
     pub server_output: Vec<Untrusted>,
+    /// How `initialize` was answered, if it came to that.
+    pub greeting: Option<Box<Observation>>,
 }
 
 /// An [`Unreachable`] that can still quote a credential.
@@ -24,6 +26,7 @@ pub(super) struct Obstacle {
     cause: String,
     next_step: &'static str,
     server_output: Vec<String>,
+    greeting: Option<Box<Observation>>,
 }
 
 const SLOW_START: &str = "If the server is slow to start, raise --startup-timeout. A stdio server must answer on stdout.";
@@ -34,7 +37,11 @@ const BAD_GREETING: &str = "Check that this is an MCP server, and that it answer
 
 impl Obstacle {
     pub fn new(cause: String, next_step: &'static str) -> Self {
-        Self { cause, next_step, server_output: Vec::new() }
+        Self { cause, next_step, server_output: Vec::new(), greeting: None }
+    }
+
+    fn after(self, greeting: &Observation) -> Self {
+        Self { greeting: Some(Box::new(greeting.clone())), ..self }
     }
 
     pub fn with_output(self, server_output: Vec<String>) -> Self {
@@ -75,15 +82,15 @@ impl Obstacle {
             Err(Failure { kind: FailureKind::Timeout, detail }) => {
                 Self::new(format!("the server did not answer initialize: {detail}"), SLOW_START)
             }
-            Err(_) => return Self::early_exit(ending),
+            Err(_) => return Self::early_exit(ending).after(greeting),
             Ok(reply) => Self::new(format!("the server {}", bad_greeting(reply)), BAD_GREETING),
         };
-        obstacle.with_output(ending.last_lines)
+        obstacle.with_output(ending.last_lines).after(greeting)
     }
 
     pub fn http_handshake(url: &Url, greeting: &Observation) -> Self {
         let (url, in_container) = (masked(url), container::next_step(url));
-        match greeting {
+        let obstacle = match greeting {
             Ok(reply) => Self::new(format!("{url} {}", bad_greeting(reply)), step_after(reply)),
             Err(failure) => {
                 let cause = format!("cannot reach {url}: {}", failure.detail);
@@ -95,13 +102,15 @@ impl Obstacle {
                 });
                 Self::new(cause, in_container.unwrap_or(step_for(failure.kind)))
             }
-        }
+        };
+        obstacle.after(greeting)
     }
 
     pub fn redacted(self, redactor: &Redactor) -> Unreachable {
         Unreachable {
             cause: redactor.text(&self.cause).shortened(600),
             next_step: self.next_step.to_owned(),
+            greeting: self.greeting,
             server_output: self
                 .server_output
                 .iter()

@@ -117,7 +117,9 @@ fn named_values(entry: &Value, key: &str, placeholders: &Placeholders) -> Parsed
 
 /// Lines of `NAME=VALUE`.
 fn env_file(path: &Path) -> Parsed<Vec<NamedValue>> {
-    let content = std::fs::read_to_string(path)
+    let content = std::fs::read(path)
+        .map_err(|error| error.to_string())
+        .and_then(|bytes| crate::text::decode(&bytes).map_err(|error| error.to_string()))
         .map_err(|error| format!("cannot read the `envFile` {}: {error}", path.display()))?;
     let lines = content.lines().map(str::trim).filter(|line| !line.starts_with('#'));
     let pairs = lines.filter_map(|line| line.trim_start_matches("export ").split_once('='));
