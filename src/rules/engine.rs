@@ -92,7 +92,7 @@ impl Policy {
 #[test]
 fn a_rule_that_panics_is_skipped() {
     let rule = super::server_rules().next().unwrap();
-    let overrides = [(rule.id.into(), Override::Severity(Severity::Low))].into();
+    let overrides = [(rule.id, Override::Severity(Severity::Low))].into();
     let judgement = Policy { overrides, ..Policy::default() }.judge(rule, || panic!("a fault"));
     assert!(matches!(judgement.unwrap().outcome, Err(Skip::RuleError)));
 }

@@ -1,11 +1,12 @@
 //! Servers over HTTP that misbehave, or only look as if they did.
 
 use axum::body::Body;
+use axum::routing::get;
 use futures_util::stream;
 use serde_json::{Value, json};
 
 use crate::http::{audit, lists_in_session, serve_lists};
-use crate::support::{Loopback, Mcp, Project, Response, sound_tool};
+use crate::support::{Loopback, Mcp, Project, Request, Response, sound_tool};
 
 const DESCRIBED: &str = "tools_description_present_in_all";
 
@@ -156,4 +157,27 @@ fn a_gate_behind_an_open_discover_or_a_refused_handshake_gives_a_partial_audit()
         assert!(outcome.json()["partial_reason"].is_string(), "{open}");
         assert_ne!(outcome.verdict("capability_tools_present"), "fail", "{open}");
     }
+}
+
+#[test]
+fn a_stream_that_holds_its_headers_back_is_waited_for() {
+    let late = || async {
+        tokio::time::sleep(std::time::Duration::from_millis(2500)).await;
+        [("content-type", "text/event-stream")]
+    };
+    let answer = |body: String| async move {
+        let headers = [("host".to_owned(), "127.0.0.1".to_owned())].into();
+        let (verb, path) = ("POST".to_owned(), "/mcp".to_owned());
+        let request = Request { verb, path, query: String::new(), headers, body: body.into() };
+        Mcp::sound().answer(&request).into_axum()
+    };
+    let server = Loopback::route(|| axum::Router::new().route("/mcp", get(late).post(answer)));
+    assert_eq!(audit(&server, &[]).verdict("transport_get_stream_contract"), "pass");
+}
+
+#[test]
+fn ten_thousand_tools_are_within_the_limits() {
+    let tools = (0..10_000).map(|number| json!({"name": format!("tool_{number}")}));
+    let outcome = audit(&Mcp::with_tools(tools).serve(), &["--ruleset", "core"]).exits(0);
+    assert_eq!(outcome.json()["incomplete_listings"], json!([]));
 }

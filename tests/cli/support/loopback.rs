@@ -62,7 +62,7 @@ impl Response {
         self
     }
 
-    fn into_axum(self) -> axum::response::Response {
+    pub fn into_axum(self) -> axum::response::Response {
         let head = axum::http::Response::builder().status(self.status);
         let head =
             self.headers.into_iter().fold(head, |head, (name, value)| head.header(name, value));
