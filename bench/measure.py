@@ -23,7 +23,9 @@ def audit(program: str, target: list[str]) -> Figures:
         # A child of this process would inherit its peak memory. One of GNU time starts small.
         command = ["time", "-q", "-f", "%M", "-o", peak.name, program, "--json", "--no-config", *target]
         began, cpu = time.monotonic(), cpu_of_children()
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=out, stderr=subprocess.PIPE, env=env)
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, stdout=out, stderr=subprocess.PIPE, env=env, check=False
+        )
         figures = {"seconds": time.monotonic() - began, "CPU seconds": cpu_of_children() - cpu}
         out.seek(0)
         if done.returncode != 0 or json.load(out)["partial"]:

@@ -43,7 +43,7 @@ def measure_all(folder: Path, programs: list[str]) -> Iterator[tuple[str, list[f
             env = {"PATH": os.environ["PATH"], "HOME": scratch, "TMPDIR": scratch, "LANG": "C.UTF-8"}
             launcher = checker["write_launcher"](case, checker["install"](case), Path(scratch), env)
             command = checker["isolated"]([sys.executable, "-B", __file__, str(launcher), *programs])
-            done = subprocess.run(command, cwd=scratch, env=env, capture_output=True, text=True)
+            done = subprocess.run(command, cwd=scratch, env=env, capture_output=True, text=True, check=False)
             if done.returncode != 0:
                 sys.exit(f"{case.name}: {done.stderr[-600:]}")
             yield case.name, json.loads(done.stdout)

@@ -97,18 +97,23 @@ def main() -> int:
     parser.add_argument("--row", action="append", choices=[*ROWS, "published"], help="run only this; repeatable")
     parser.add_argument("--runs", type=int, default=5, help="how many runs each median is taken of (5)")
     parser.add_argument("--published", type=Path, metavar="DIR", help="the folder with servers.json and check.py")
+    parser.add_argument("--checkout", metavar="DIR", help="audit from this folder instead of an empty one")
     arguments = parser.parse_args()
     names = arguments.row or [*ROWS, *(["published"] if arguments.published else [])]
     if "published" in names and not arguments.published:
         parser.error("the row `published` needs --published DIR")
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
+    published_folder = arguments.published and arguments.published.resolve()
+    # In a checkout, an audit also searches the sources for each finding. The Python mcpscore does not.
+    empty = tempfile.TemporaryDirectory()
+    os.chdir(arguments.checkout or empty.name)
     met, seconds = [], {}
     for name in names:
         print(f"{name} (load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores)", flush=True)
         if name == "published":
             programs = [program for program in (arguments.binary, arguments.python) if program]
-            met.append(compare_published(arguments.published.resolve(), programs))
+            met.append(compare_published(published_folder, programs))
             continue
         ours, verdicts = compare(ROWS[name], arguments.binary, arguments.python, arguments.runs)
         seconds[name] = ours["seconds"]
