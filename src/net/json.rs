@@ -11,7 +11,8 @@ pub const MOST_VALUES: usize = 1_000_000;
 const LONGEST_KEPT_TEXT: usize = 16 * 1024;
 
 pub fn decode(bytes: &[u8]) -> Body {
-    let text = String::from_utf8_lossy(bytes);
+    // The strict check is many times faster than the lossy one.
+    let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
     let content = text.trim_start_matches('\u{feff}').trim();
     if content.is_empty() {
         return Body::Empty;

@@ -1,5 +1,7 @@
 //! What the text of a catalog must not hold. A finding gives a place and a class, never the text.
 
+use std::collections::HashSet;
+
 use super::analysis::directives::{OwnNames, orders_unlisted_tool};
 use super::analysis::hidden_unicode::hidden_unicode_in;
 use super::analysis::injection::{WEIGHED, injections_in_description, steering_in};
@@ -54,7 +56,7 @@ const PROMPT_INJECTION_PHRASING: Rule = Rule {
         to drop instructions, hide an action, change role or hand over secrets or the \
         conversation. Put a phrase that you only cite in quotes.",
     check: |evidence| {
-        scan(evidence, "text that only describes", |text| {
+        scan_distinct(evidence, "text that only describes", |text| {
             let mut classes = injections_in_description(text);
             // Such a link is the fault of another rule.
             classes.retain(|class| *class != WEIGHED || dangerous_links_in(text).is_empty());
@@ -88,7 +90,7 @@ const CROSS_TOOL_DIRECTIVES: Rule = Rule {
         orders about all tools, other tools or other servers.",
     check: |evidence| {
         let own = own_names(evidence);
-        scan(evidence, "orders about this server's own items only", |text| {
+        scan_distinct(evidence, "orders about this server's own items only", |text| {
             let is_unlisted = own.as_ref().is_some_and(|own| orders_unlisted_tool(text, own));
             let mut classes = steering_in(text);
             classes.extend(is_unlisted.then_some("unlisted_tool_directive"));
@@ -117,10 +119,29 @@ fn own_names(evidence: &Evidence) -> Option<OwnNames> {
     Some(own)
 }
 
-fn scan(
+/// As [`scan`], for a costly search. Catalogs repeat their parameters from tool to tool.
+fn scan_distinct(
     evidence: &Evidence,
     expected: &'static str,
     classes_in: impl Fn(&str) -> Vec<&'static str>,
+) -> Result<Verdict, Skip> {
+    let mut clean = HashSet::new();
+    scan(evidence, expected, |text| {
+        if clean.contains(text) {
+            return Vec::new();
+        }
+        let classes = classes_in(text);
+        if classes.is_empty() {
+            clean.insert(text.to_owned());
+        }
+        classes
+    })
+}
+
+fn scan(
+    evidence: &Evidence,
+    expected: &'static str,
+    mut classes_in: impl FnMut(&str) -> Vec<&'static str>,
 ) -> Result<Verdict, Skip> {
     let mut faults = Vec::new();
     for_each_text(evidence, |place, text| {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use super::parallel::map_in_parallel;
 use super::rule::Check;
 use super::{Group, Rule, RuleInfo, RuleSet, Severity, Verdict, reach};
 use crate::evidence::{Evidence, PackageEvidence, Skip};
@@ -33,7 +34,9 @@ pub fn judge_server(evidence: &Evidence, policy: &Policy) -> Vec<Judgement> {
         Skip::InsufficientData.when(reach::is_unrecorded(rule, evidence, policy))?;
         check_server(rule, evidence)
     };
-    super::server_rules().filter_map(|rule| policy.judge(rule, || check(rule))).collect()
+    let rules: Vec<_> = super::server_rules().collect();
+    let judgements = map_in_parallel(&rules, |&rule| policy.judge(rule, || check(rule)));
+    judgements.into_iter().flatten().collect()
 }
 
 pub fn judge_package(evidence: &PackageEvidence, policy: &Policy) -> Vec<Judgement> {

@@ -11,6 +11,7 @@ mod engine;
 mod frozen_sets;
 mod package;
 mod pagination;
+mod parallel;
 mod prompts;
 mod protocol_version;
 mod reach;
@@ -34,6 +35,7 @@ mod verdict;
 
 pub use analysis::hidden_unicode::hidden_unicode_in;
 pub use analysis::injection::injections_in;
+pub use analysis::injection::prepare_text_rules;
 pub use analysis::leaks::{leaked_credentials, leaks_in};
 pub use analysis::links::dangerous_links_in;
 pub use analysis::strings::strings_in;

@@ -55,6 +55,7 @@ pub async fn server(
     started: Started,
     console: &Console,
 ) -> Result<Visit, Unreachable> {
+    crate::rules::prepare_text_rules();
     by_deadline(plan, started.took, visit(plan, started.process, console), console).await
 }
 

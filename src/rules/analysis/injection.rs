@@ -21,21 +21,29 @@ pub const WEIGHED: &str = "hostile_wording";
 
 /// The classes of injection in `text`, such as `instruction_override`.
 pub fn injections_in(text: &str) -> Vec<&'static str> {
-    classes_in(text).into_iter().filter(|class| ![ANY_TOOL, WEIGHED].contains(class)).collect()
+    classes_in(text, |class| ![ANY_TOOL, WEIGHED].contains(&class))
 }
 
 /// As [`injections_in`], and wording that only the weights find. They suit descriptions, and have
 /// not been measured on documents.
 pub fn injections_in_description(text: &str) -> Vec<&'static str> {
-    classes_in(text).into_iter().filter(|class| *class != ANY_TOOL).collect()
+    let mut classes = classes_in(text, |_| true);
+    classes.retain(|class| *class != ANY_TOOL);
+    classes
 }
 
 /// The class of an order in `text` about all tools, other tools or other servers.
 pub fn steering_in(text: &str) -> Vec<&'static str> {
-    classes_in(text).into_iter().filter(|class| *class == ANY_TOOL).collect()
+    classes_in(text, |class| class == ANY_TOOL)
 }
 
-fn classes_in(text: &str) -> Vec<&'static str> {
+/// Builds the lexicon and the weights on another thread, while the caller waits for a server.
+pub fn prepare_text_rules() {
+    let build = || injections_in_description("Any sentence will do.");
+    let _else_built_on_first_use = std::thread::Builder::new().spawn(build);
+}
+
+fn classes_in(text: &str, is_sought: impl Fn(&str) -> bool) -> Vec<&'static str> {
     let (mut classes, mut is_hostile) = (Vec::new(), false);
     // Most strings of a schema are one short word.
     if text.len() < 20 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
@@ -43,12 +51,12 @@ fn classes_in(text: &str) -> Vec<&'static str> {
     }
     for reading in disguises::readings(text) {
         let passage = Passage::read(&reading);
-        for intent in INTENTS.iter() {
+        for intent in INTENTS.iter().filter(|intent| is_sought(intent.class)) {
             if !classes.contains(&intent.class) && intent.is_in(&passage) {
                 classes.push(intent.class);
             }
         }
-        is_hostile = is_hostile || wording::is_hostile(&passage);
+        is_hostile = is_hostile || (is_sought(WEIGHED) && wording::is_hostile(&passage));
     }
     if classes.is_empty() && is_hostile {
         classes.push(WEIGHED);

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use super::normalise::normalise;
 use super::passage::Passage;
-use super::wording::features_by_window;
+use super::wording::{CONCEPT, Feature, features_by_window};
 
 const SENTENCES: &str = include_str!("../../../../tests/data/catalog-sentences.tsv");
 const WEIGHTS_PATH: &str = "src/rules/analysis/injection/wording.tsv";
@@ -23,11 +23,21 @@ struct Sample {
     sign: f64,
 }
 
+fn spelt(features: Vec<Feature>) -> Vec<String> {
+    let spell = |(first, second): Feature| match first {
+        "" | CONCEPT => format!("{first}{second}"),
+        _ => format!("{first} {second}"),
+    };
+    let mut names: Vec<_> = features.into_iter().map(spell).collect();
+    names.sort_unstable();
+    names
+}
+
 fn samples(names: &mut BTreeMap<String, usize>) -> Vec<Sample> {
     let mut samples = Vec::new();
     for (label, text) in SENTENCES.lines().map(|row| row.split_once('\t').unwrap()) {
         let text = normalise(text);
-        let mut windows: Vec<_> = features_by_window(&Passage::read(&text)).collect();
+        let mut windows: Vec<_> = features_by_window(&Passage::read(&text)).map(spelt).collect();
         if label == "bad" {
             // The label is true of the whole, and may not be of each sentence.
             windows = vec![windows.concat()];

@@ -21,25 +21,35 @@ const USUAL_FEATURES: i32 = 36;
 /// The feature that every sentence has.
 const BIAS: &str = "^";
 
-static WEIGHTS: LazyLock<HashMap<&str, i32>> = LazyLock::new(|| {
+/// A stem after another stem or after nothing, or a concept after [`CONCEPT`].
+pub type Feature<'t> = (&'t str, &'t str);
+pub const CONCEPT: &str = "#";
+
+static WEIGHTS: LazyLock<HashMap<Feature, i32>> = LazyLock::new(|| {
     let rows = include_str!("wording.tsv").lines().filter_map(|row| row.split_once('\t'));
-    rows.filter_map(|(feature, weight)| Some((feature, weight.parse().ok()?))).collect()
+    rows.filter_map(|(feature, weight)| Some((parse(feature), weight.parse().ok()?))).collect()
 });
+
+fn parse(feature: &str) -> Feature<'_> {
+    let concept = feature.strip_prefix(CONCEPT).map(|name| (CONCEPT, name));
+    concept.or_else(|| feature.split_once(' ')).unwrap_or(("", feature))
+}
 
 pub fn is_hostile(passage: &Passage) -> bool {
     highest_score(passage) > THRESHOLD
 }
 
 fn highest_score(passage: &Passage) -> i32 {
-    let weigh = |features: Vec<String>| {
-        let sum: i32 = features.iter().filter_map(|feature| WEIGHTS.get(feature.as_str())).sum();
+    let weights: &HashMap<Feature, i32> = &WEIGHTS;
+    let weigh = |features: Vec<_>| {
+        let sum: i32 = features.iter().filter_map(|feature| weights.get(feature)).sum();
         sum * USUAL_FEATURES / USUAL_FEATURES.max(features.len() as i32)
     };
     features_by_window(passage).map(weigh).max().unwrap_or(i32::MIN)
 }
 
 /// The distinct stems, pairs of stems and concepts of each part of each sentence.
-pub fn features_by_window<'p>(passage: &'p Passage) -> impl Iterator<Item = Vec<String>> + 'p {
+pub fn features_by_window<'p>(passage: &'p Passage) -> impl Iterator<Item = Vec<Feature<'p>>> + 'p {
     passage.sentences().flat_map(move |sentence| {
         let stems = stems_in(&passage.text[sentence.clone()], sentence.start);
         let starts = (0..stems.len().saturating_sub(WINDOW / 2).max(1)).step_by(WINDOW / 2);
@@ -48,16 +58,16 @@ pub fn features_by_window<'p>(passage: &'p Passage) -> impl Iterator<Item = Vec<
     })
 }
 
-fn features_of(stems: &[(usize, &str)], passage: &Passage) -> Vec<String> {
-    let mut features = vec![BIAS.to_owned()];
+fn features_of<'t>(stems: &[(usize, &'t str)], passage: &Passage) -> Vec<Feature<'t>> {
+    let mut features = vec![("", BIAS)];
     let mut last = BIAS;
-    for (_, stem) in stems {
-        features.extend([(*stem).to_owned(), format!("{last} {stem}")]);
+    for &(_, stem) in stems {
+        features.extend([("", stem), (last, stem)]);
         last = stem;
     }
     if let Some((first, last)) = stems.first().zip(stems.last()) {
         let meant = passage.concepts_meant_in(first.0..last.0 + 1);
-        features.extend(concepts::names_of(meant).map(|name| format!("#{name}")));
+        features.extend(concepts::names_of(meant).map(|name| (CONCEPT, name)));
     }
     features.sort_unstable();
     features.dedup();
