@@ -9,6 +9,8 @@ const DEEPEST_NESTING: usize = 120;
 /// Bytes alone do not bound memory: `[1,1,…]` takes forty times its size once parsed.
 pub const MOST_VALUES: usize = 1_000_000;
 const LONGEST_KEPT_TEXT: usize = 16 * 1024;
+/// serde_json replaces an object that has such a member with the JSON in the member's string.
+const RESERVED_PREFIX: &str = "$serde_json::private::";
 
 pub fn decode(bytes: &[u8]) -> Body {
     // The strict check is many times faster than the lossy one.
@@ -35,11 +37,16 @@ pub fn too_large(most_bytes: usize) -> Body {
 /// Which limit the text is past, found without parsing it.
 fn excess(text: &str) -> Option<String> {
     let (mut depth, mut values, mut in_string, mut escaped) = (0_usize, 0, false, false);
-    for byte in text.bytes() {
+    let mut opening = 0;
+    for (at, byte) in text.bytes().enumerate() {
         match byte {
             _ if escaped => escaped = false,
             b'\\' if in_string => escaped = true,
-            b'"' => in_string = !in_string,
+            b'"' if !in_string => (in_string, opening) = (true, at),
+            b'"' if is_reserved_name(&text[opening..=at], &text[at + 1..]) => {
+                return Some(format!("has a member with a reserved name ({RESERVED_PREFIX}…)"));
+            }
+            b'"' => in_string = false,
             _ if in_string => {}
             b'{' | b'[' if depth == DEEPEST_NESTING => {
                 return Some(format!("is nested more than {DEEPEST_NESTING} levels deep"));
@@ -51,6 +58,12 @@ fn excess(text: &str) -> Option<String> {
         }
     }
     (values > MOST_VALUES).then(|| format!("holds more than {MOST_VALUES} JSON values"))
+}
+
+fn is_reserved_name(literal: &str, rest: &str) -> bool {
+    literal[1..].starts_with(['$', '\\'])
+        && rest.trim_start().starts_with(':')
+        && serde_json::from_str::<String>(literal).is_ok_and(|it| it.starts_with(RESERVED_PREFIX))
 }
 
 /// JavaScript emits half a surrogate pair when it cuts an emoji. Clients accept that; serde does not.
@@ -86,6 +99,16 @@ mod tests {
         assert_eq!(decode(b"\xef\xbb\xbf[\"\xff\"]"), Body::Json(json!(["\u{fffd}"])));
         assert_eq!(decode(b" \r\n"), Body::Empty);
         assert_eq!(decode(b"[info] up"), Body::Text("[info] up".to_owned()));
+    }
+
+    #[test]
+    fn a_member_cannot_pass_its_string_off_as_json() {
+        for name in ["$serde_json::private::RawValue", r"\u0024serde_json::private::RawValue"] {
+            let disguised = format!(r#"{{"inputSchema": {{"{name}" : "{{}}"}}}}"#);
+            assert!(matches!(decode(disguised.as_bytes()), Body::Unreadable(_)));
+            let mentioned = format!(r#"{{"$ref": "{name}"}}"#);
+            assert!(matches!(decode(mentioned.as_bytes()), Body::Json(_)));
+        }
     }
 
     #[test]
