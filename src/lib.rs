@@ -14,6 +14,8 @@ mod error;
 mod evidence;
 mod exercise;
 mod files;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 #[cfg(test)]
 mod generated;
 mod github;

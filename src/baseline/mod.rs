@@ -21,6 +21,8 @@ pub use gate::{ACCEPT_LABEL, Acceptance, Drift, Thresholds, apply};
 #[cfg(test)]
 pub use parse::parse;
 pub use parse::parse_document;
+#[cfg(any(test, fuzzing))]
+pub use schema::{Direction, compare as compare_schemas};
 pub use waivers::{Waiver, waive};
 
 use crate::report::{Document, Fleet, Report};

@@ -39,6 +39,8 @@ pub use analysis::injection::prepare_text_rules;
 pub use analysis::leaks::{leaked_credentials, leaks_in};
 pub use analysis::links::dangerous_links_in;
 pub use analysis::strings::strings_in;
+#[cfg(any(test, fuzzing))]
+pub use analysis::syntax;
 pub use analysis::words::words_and_acronyms;
 pub use engine::{Judgement, Override, Policy, judge_package, judge_server};
 pub use reach::unrecorded;

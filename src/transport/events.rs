@@ -4,12 +4,13 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use futures_util::stream::{BoxStream, StreamExt};
+use bytes::Bytes;
+use futures_util::stream::{BoxStream, Stream, StreamExt};
 use serde_json::Value;
 use sse_stream::{Sse, SseByteStream};
 
 use super::limits::LARGEST_MESSAGE;
-use crate::evidence::Body;
+use crate::evidence::{Body, Failure};
 use crate::net::{Chunks, json};
 use crate::overheard::Overheard;
 
@@ -20,9 +21,13 @@ pub struct Events {
 
 impl Events {
     pub fn new(chunks: Chunks) -> Self {
+        Self::of_stream(chunks.into_stream())
+    }
+
+    pub fn of_stream(chunks: impl Stream<Item = Result<Bytes, Failure>> + Send + 'static) -> Self {
         let bytes_since_event = Arc::new(AtomicUsize::new(0));
         let counter = bytes_since_event.clone();
-        let capped = chunks.into_stream().map(move |chunk| {
+        let capped = chunks.map(move |chunk| {
             let chunk = chunk.map_err(|failure| io::Error::other(failure.detail))?;
             if counter.fetch_add(chunk.len(), Relaxed) + chunk.len() > LARGEST_MESSAGE {
                 return Err(io::Error::from(io::ErrorKind::FileTooLarge));

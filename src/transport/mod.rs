@@ -24,3 +24,5 @@ pub use process::{Ending, Process};
 pub use sse::{SseStream, open_sse};
 pub use stdio::StdioServer;
 pub use strays::end_strays;
+#[cfg(any(test, fuzzing))]
+pub use {events::Events, lines::Line, lines::Lines};
