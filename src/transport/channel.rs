@@ -57,9 +57,13 @@ impl Channel {
         let _ = self.0.awake.subscribe().wait_for(|awake| *awake).await;
     }
 
-    /// The other side went away without one answer.
-    pub fn closed_unanswered(&self) -> bool {
-        self.waiting().is_err() && !self.0.has_answered.load(Relaxed)
+    /// The other side went away.
+    pub fn is_closed(&self) -> bool {
+        self.waiting().is_err()
+    }
+
+    pub fn has_answered(&self) -> bool {
+        self.0.has_answered.load(Relaxed)
     }
 
     pub async fn send(&self, mut call: Call, wait: Duration) -> Observation {

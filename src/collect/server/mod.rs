@@ -7,6 +7,7 @@ mod listing;
 mod over_http;
 mod over_stdio;
 mod prober;
+mod rivalry;
 mod skills;
 mod started;
 mod stateless;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use tokio::sync::{RwLock, watch};
 use tokio::time::Instant;
 
+use super::rivalry::{is_troubled, is_troubled_without_session};
 use super::skills::SkillsPlan;
 use super::stateless::{Stateless, Survey, second_opinion};
 use super::unreachable::Obstacle;
@@ -12,6 +13,9 @@ use crate::console::Console;
 use crate::evidence::{AuditKind, Conversation, Evidence, FailureKind, Transport};
 use crate::rules::Policy;
 use crate::transport::{Call, Channel, Connection, Ending, Launch, Limits, Link, StdioServer};
+
+/// How long a process may seem to be in the way of the session's before it is ended.
+const LONGEST_STANDOFF: Duration = Duration::from_secs(10);
 
 struct Audit<'a> {
     launch: &'a Launch,
@@ -21,6 +25,8 @@ struct Audit<'a> {
     /// Held alone for a second try, since some servers cannot run twice at once.
     turn: RwLock<()>,
     handshake: watch::Sender<Option<Handshake>>,
+    /// When the first process ended, and so gave up any lock.
+    first_ended: watch::Sender<Option<Instant>>,
     serves_discover: watch::Sender<Option<bool>>,
 }
 
@@ -38,6 +44,12 @@ struct Ran<T> {
     stray_line: Option<String>,
 }
 
+struct Attempt<T> {
+    outcome: T,
+    /// Another process of the server may be to blame for the outcome.
+    is_doubtful: bool,
+}
+
 pub async fn audit(
     launch: &Launch,
     limits: Limits,
@@ -52,6 +64,7 @@ pub async fn audit(
         console,
         turn: RwLock::new(()),
         handshake: watch::Sender::new(None),
+        first_ended: watch::Sender::new(None),
         serves_discover: watch::Sender::new(None),
     };
     let (session, stateless, second_connection) =
@@ -85,7 +98,15 @@ pub async fn audit(
 impl Audit<'_> {
     /// Also tells whether the handshake succeeded.
     async fn session(&self) -> Result<Ran<(bool, Conversation)>, Obstacle> {
-        let ran = self.run(|channel| self.converse(channel)).await?;
+        let work = |channel| async {
+            let outcome = self.converse(channel).await;
+            Attempt { is_doubtful: is_troubled(&outcome.1), outcome }
+        };
+        let beside_others = self.turn.read().await;
+        let first = self.run_once(|channel| async { Some(work(channel).await) }).await?;
+        self.first_ended.send_replace(Some(Instant::now()));
+        drop(beside_others);
+        let ran = self.or_alone(first, work).await?;
         match &ran.outcome.1.greeting {
             Some(silence @ Err(failure)) if failure.kind == FailureKind::Timeout => {
                 Err(Obstacle::stdio_handshake(silence, ran.ending))
@@ -130,16 +151,24 @@ impl Audit<'_> {
                 }
             });
             // A legacy server may never answer, so the first process shows how long a start takes.
-            let start = async { known(&self.handshake).await.took * 2 };
+            // This one may not even begin to start until that has ended.
+            let launched = Instant::now();
+            let start = async {
+                let held_up = known(&self.first_ended).await.duration_since(launched);
+                let took = known(&self.handshake).await.took;
+                held_up.max(took) + took
+            };
             let mut stateless = waking(&channel, start, running).await;
             if self.skills.applies_to(&stateless.conversation)
                 && !known(&self.handshake).await.has_skills
             {
                 self.skills.add_to(&mut stateless, &connection, false).await;
             }
-            stateless
+            let (seen, wait) = (&stateless.conversation, self.limits.probe());
+            let is_doubtful = is_troubled_without_session(seen, &channel, wait).await;
+            Attempt { outcome: stateless, is_doubtful }
         };
-        let ran = self.run(survey).await;
+        let ran = self.run_beside_session(survey).await;
         self.serves_discover.send_modify(|serves| *serves = serves.or(Some(false)));
         Ok(ran?.outcome)
     }
@@ -151,36 +180,68 @@ impl Audit<'_> {
         let ask = |channel: Channel| async move {
             let connection = Connection::stateless(Link::Channel(channel.clone()));
             let start = async { self.limits.startup() };
-            waking(&channel, start, second_opinion(&connection, self.limits)).await
+            let outcome = waking(&channel, start, second_opinion(&connection, self.limits)).await;
+            Attempt { is_doubtful: is_troubled(&outcome), outcome }
         };
-        Ok(self.run(ask).await?.outcome)
+        Ok(self.run_beside_session(ask).await?.outcome)
     }
 
-    async fn run<F: Future>(
+    async fn run_beside_session<T, F: Future<Output = Attempt<T>>>(
         &self,
         work: impl Fn(Channel) -> F,
-    ) -> Result<Ran<F::Output>, Obstacle> {
-        {
-            let _beside_others = self.turn.read().await;
-            let (ran, died_unanswered) = self.run_once(&work).await?;
-            if !died_unanswered {
-                return Ok(ran);
+    ) -> Result<Ran<T>, Obstacle> {
+        let work = &work;
+        let giving_way = |channel: Channel| async move {
+            tokio::select! {
+                attempt = work(channel.clone()) => Some(attempt),
+                () = self.standoff(&channel) => None,
             }
-        }
-        let _alone = self.turn.write().await;
-        Ok(self.run_once(&work).await?.0)
+        };
+        let beside_others = self.turn.read().await;
+        let first = self.run_once(giving_way).await?;
+        drop(beside_others);
+        self.or_alone(first, work).await
     }
 
-    async fn run_once<F: Future>(
+    /// Resolves if this process and the session's may be waiting for each other.
+    async fn standoff(&self, channel: &Channel) {
+        tokio::time::sleep(LONGEST_STANDOFF.min(self.limits.startup() / 2)).await;
+        let both_answer = self.handshake.borrow().is_some() && channel.has_answered();
+        if both_answer || self.first_ended.borrow().is_some() {
+            std::future::pending().await
+        }
+    }
+
+    /// Gives nothing if the work gave way, or its outcome cannot be relied on.
+    async fn run_once<T, F: Future<Output = Option<Attempt<T>>>>(
         &self,
-        work: &impl Fn(Channel) -> F,
-    ) -> Result<(Ran<F::Output>, bool), Obstacle> {
-        let server = StdioServer::launch(self.launch, self.console)
-            .map_err(|error| Obstacle::launch(self.launch, &error))?;
-        let outcome = work(server.channel.clone()).await;
-        let (died_unanswered, stray_line) =
-            (server.channel.closed_unanswered(), server.stray_line());
-        Ok((Ran { outcome, stray_line, ending: server.end().await }, died_unanswered))
+        work: impl FnOnce(Channel) -> F,
+    ) -> Result<Option<Ran<T>>, Obstacle> {
+        let server = self.start()?;
+        let attempt = work(server.channel.clone()).await;
+        let sure = attempt.filter(|attempt| !attempt.is_doubtful && !server.channel.is_closed());
+        let (stray_line, ending) = (server.stray_line(), server.end().await);
+        Ok(sure.map(|Attempt { outcome, .. }| Ran { outcome, ending, stray_line }))
+    }
+
+    /// What a process does when it runs alone is the server's own doing.
+    async fn or_alone<T, F: Future<Output = Attempt<T>>>(
+        &self,
+        first: Option<Ran<T>>,
+        work: impl FnOnce(Channel) -> F,
+    ) -> Result<Ran<T>, Obstacle> {
+        if let Some(ran) = first {
+            return Ok(ran);
+        }
+        let _alone = self.turn.write().await;
+        let server = self.start()?;
+        let outcome = work(server.channel.clone()).await.outcome;
+        Ok(Ran { outcome, stray_line: server.stray_line(), ending: server.end().await })
+    }
+
+    fn start(&self) -> Result<StdioServer, Obstacle> {
+        StdioServer::launch(self.launch, self.console)
+            .map_err(|error| Obstacle::launch(self.launch, &error))
     }
 }
 
