@@ -27,8 +27,10 @@ impl Events {
     pub fn of_stream(chunks: impl Stream<Item = Result<Bytes, Failure>> + Send + 'static) -> Self {
         let bytes_since_event = Arc::new(AtomicUsize::new(0));
         let counter = bytes_since_event.clone();
+        let mut unfinished = Vec::new();
         let capped = chunks.map(move |chunk| {
             let chunk = chunk.map_err(|failure| io::Error::other(failure.detail))?;
+            let chunk = as_utf_8(chunk, &mut unfinished);
             if counter.fetch_add(chunk.len(), Relaxed) + chunk.len() > LARGEST_MESSAGE {
                 return Err(io::Error::from(io::ErrorKind::FileTooLarge));
             }
@@ -73,7 +75,32 @@ impl Events {
     }
 }
 
+/// Clients replace bytes that are no UTF-8, where the parser would end the stream. What may be
+/// the start of a character is kept in `unfinished` for the next chunk.
+fn as_utf_8(chunk: Bytes, unfinished: &mut Vec<u8>) -> Bytes {
+    if unfinished.is_empty() && str::from_utf8(&chunk).is_ok() {
+        return chunk;
+    }
+    let mut bytes = std::mem::take(unfinished);
+    bytes.extend_from_slice(&chunk);
+    let held = bytes.utf8_chunks().last().map_or(0, |last| last.invalid().len());
+    *unfinished = bytes.split_off(bytes.len() - held);
+    String::from_utf8_lossy(&bytes).into_owned().into()
+}
+
 fn answers(message: &Value, request_id: Option<&Value>) -> bool {
     let is_blanket_error = message["id"].is_null() && message.get("error").is_some();
     is_blanket_error || request_id.is_none_or(|id| message["id"] == *id)
+}
+
+#[cfg(test)]
+#[test]
+fn bad_bytes_are_replaced_wherever_the_chunks_end() {
+    let sent = b"caf\xe9 \xf0\x9f\x98\x80 \xff\xf0\x9f\n";
+    for size in 1..=sent.len() {
+        let mut unfinished = Vec::new();
+        let mend = |chunk| as_utf_8(Bytes::copy_from_slice(chunk), &mut unfinished);
+        let read: Vec<u8> = sent.chunks(size).flat_map(mend).collect();
+        assert_eq!(read, String::from_utf8_lossy(sent).as_bytes(), "{size}");
+    }
 }

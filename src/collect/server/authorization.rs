@@ -181,6 +181,9 @@ mod tests {
 
     use super::*;
 
+    /// Only ever compared: no test sends it a request.
+    const PUBLIC_TARGET: &str = "https://93.184.215.14/mcp";
+
     fn paths(urls: Vec<Url>) -> Vec<String> {
         urls.iter().map(|url| url[url::Position::BeforePath..].to_owned()).collect()
     }
@@ -196,6 +199,19 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn a_private_issuer_of_a_public_server_is_recorded_and_never_contacted() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let target: Url = PUBLIC_TARGET.parse().unwrap();
+        let endpoint = Endpoint::new(target.clone(), HeaderMap::new());
+        let reader = MetadataReader::new(&target, &endpoint, Limits::default());
+        let tried = reader.of_issuer(&format!("http://{}", listener.local_addr().unwrap())).await;
+        let kinds: Vec<_> = tried.into_iter().map(|it| it.outcome.unwrap_err().kind).collect();
+        assert_eq!(kinds, [FailureKind::Blocked; 2]);
+        assert!(listener.accept().is_err());
+    }
+
+    #[tokio::test]
     async fn only_a_private_server_may_name_a_private_address() {
         let is_blocked = async |target: &str, named: &str| {
             let target: Url = target.parse().unwrap();
@@ -206,7 +222,7 @@ mod tests {
             vetted.is_err_and(|failure| failure.kind == FailureKind::Blocked)
         };
         for named in ["http://127.0.0.1:1/", "http://[::1]/", "http://db.internal/"] {
-            assert!(is_blocked("https://93.184.215.14/mcp", named).await, "{named}");
+            assert!(is_blocked(PUBLIC_TARGET, named).await, "{named}");
             assert!(!is_blocked("http://127.0.0.1:2/mcp", named).await, "{named}");
         }
     }
