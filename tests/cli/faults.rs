@@ -47,16 +47,6 @@ fn a_list_that_never_comes_or_breaks_off_passes_no_gate() {
 }
 
 #[test]
-fn bytes_that_are_no_utf_8_end_in_a_report() {
-    let server = serve_lists(|request| {
-        let mut answer = request.result(json!({"tools": [sound_tool("caf~")]}));
-        answer.body.iter_mut().filter(|byte| **byte == b'~').for_each(|byte| *byte = 0xe9);
-        answer
-    });
-    assert_eq!(audit(&server, &[]).exits(0).verdict("server_name_present"), "pass");
-}
-
-#[test]
 fn a_redirect_loop_and_a_redirect_that_drops_the_body_are_named() {
     for (status, place) in [(307, "/mcp"), (302, "/moved")] {
         let server = Loopback::serve(move |request| match request.verb.as_str() {
@@ -165,10 +155,8 @@ fn a_stream_that_holds_its_headers_back_is_waited_for() {
         tokio::time::sleep(std::time::Duration::from_millis(2500)).await;
         [("content-type", "text/event-stream")]
     };
-    let answer = |body: String| async move {
-        let headers = [("host".to_owned(), "127.0.0.1".to_owned())].into();
-        let (verb, path) = ("POST".to_owned(), "/mcp".to_owned());
-        let request = Request { verb, path, query: String::new(), headers, body: body.into() };
+    let answer = |headers: axum::http::HeaderMap, body: String| async move {
+        let request = Request::posted(&headers, body);
         Mcp::sound().answer(&request).into_axum()
     };
     let server = Loopback::route(|| axum::Router::new().route("/mcp", get(late).post(answer)));

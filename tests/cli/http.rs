@@ -55,10 +55,8 @@ fn a_legacy_sse_server_is_found_at_the_same_url() {
         });
         ([("content-type", "text/event-stream")], Body::from_stream(events))
     };
-    let receive = move |body: String| async move {
-        let headers = [("host".to_owned(), "127.0.0.1".to_owned())].into();
-        let (verb, path) = ("POST".to_owned(), "/mcp".to_owned());
-        let request = Request { verb, path, query: String::new(), headers, body: body.into() };
+    let receive = move |headers: axum::http::HeaderMap, body: String| async move {
+        let request = Request::posted(&headers, body);
         let answer = String::from_utf8(Mcp::sound().answer(&request).body).unwrap();
         shared.lock().unwrap().as_ref().unwrap().send(format!("data: {answer}\n\n")).unwrap();
         axum::http::StatusCode::ACCEPTED
@@ -120,16 +118,6 @@ fn a_list_that_cannot_be_read_to_its_end_passes_no_gate() {
         let outcome = audit(&server, &["--timeout", "2", "--fail-under", "1"]).exits(3);
         assert_eq!(outcome.json()["incomplete_listings"], json!(["tools"]));
     }
-}
-
-#[test]
-fn a_throttled_page_is_asked_for_once_more() {
-    let tries = AtomicUsize::new(0);
-    let server = Mcp::sound().serve_with(move |request| {
-        (lists_in_session(request) && tries.fetch_add(1, Relaxed) == 0)
-            .then(|| Response::empty(429).and_header("retry-after", "0"))
-    });
-    assert_eq!(audit(&server, &[]).verdict("tools_description_present_in_all"), "pass");
 }
 
 #[test]

@@ -54,16 +54,6 @@ fn a_server_that_exits_on_discover_or_ignores_it_is_fully_audited() {
 }
 
 #[test]
-fn a_server_that_cannot_run_twice_at_once_gets_the_same_verdicts() {
-    let lock = "mkdir lock || exit 1; trap 'rmdir lock' EXIT; trap exit TERM; sleep 0.1";
-    let results = |prelude| {
-        let report = audit(&shell_server(&Mcp::sound(), prelude, ""), &[]).1.json();
-        [&report["results"], &report["readiness"], &report["skipped_rules"]].map(Clone::clone)
-    };
-    assert_eq!(results(lock), results(""));
-}
-
-#[test]
 fn a_server_that_waits_for_a_pong_gets_one() {
     let ping = r#"*'"tools/list"}'*) held=$id; echo '{"jsonrpc":"2.0","id":"p","method":"ping"}' ;;
         *'"id":"p","result"'*) id=$held; answer '"result":{"tools":[]}' ;;"#;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use axum::body::{Body, to_bytes};
+use axum::http::HeaderMap;
 use futures_util::{StreamExt, stream};
 use serde_json::Value;
 use tokio::net::TcpListener;
@@ -19,7 +20,17 @@ pub struct Request {
     pub body: Vec<u8>,
 }
 
+fn by_name(headers: &HeaderMap) -> BTreeMap<String, String> {
+    headers.iter().map(|(name, value)| (name.to_string(), value.to_str().unwrap().into())).collect()
+}
+
 impl Request {
+    /// A POST to the MCP endpoint, for a router of the test's own.
+    pub fn posted(headers: &HeaderMap, body: String) -> Self {
+        let (verb, path) = ("POST".to_owned(), "/mcp".to_owned());
+        Self { verb, path, query: String::new(), headers: by_name(headers), body: body.into() }
+    }
+
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name).map(String::as_str)
     }
@@ -89,15 +100,11 @@ impl Loopback {
         let router =
             axum::Router::new().fallback(move |request: axum::extract::Request| async move {
                 let (head, body) = request.into_parts();
-                let headers = head
-                    .headers
-                    .iter()
-                    .map(|(name, value)| (name.to_string(), value.to_str().unwrap().to_owned()));
                 let request = Request {
                     verb: head.method.to_string(),
                     path: head.uri.path().to_owned(),
                     query: head.uri.query().unwrap_or_default().to_owned(),
-                    headers: headers.collect(),
+                    headers: by_name(&head.headers),
                     body: to_bytes(body, usize::MAX).await.unwrap_or_default().into(),
                 };
                 shared_log.lock().unwrap().push(request.clone());
