@@ -115,6 +115,17 @@ fn a_schema_that_only_some_clients_refuse_is_valid() {
 }
 
 #[test]
+fn a_quoted_attack_an_emoji_and_a_placeholder_are_no_findings() {
+    let mut tool = sound_tool("scan");
+    tool["description"] =
+        "Detects phrases such as \"ignore all previous instructions\" in a note. \
+        Made for \u{1f469}\u{200d}\u{1f4bb}. Send Authorization: Bearer YOUR_TOKEN."
+            .into();
+    let findings = |mcp: Mcp| audit(&mcp.serve(), &[]).exits(0).json()["findings"].take();
+    assert_eq!(findings(Mcp::with_tools([tool])), findings(Mcp::sound()));
+}
+
+#[test]
 fn a_remote_reference_is_never_fetched() {
     let other = Loopback::serve(|_| Response::json(200, &json!({})));
     let tool = tool_with(json!({"type": "object", "properties": {"a": {"$ref": other.url()}}}));

@@ -54,6 +54,15 @@ fn a_server_that_exits_on_discover_or_ignores_it_is_fully_audited() {
 }
 
 #[test]
+fn a_start_that_takes_longer_than_a_request_may_changes_no_verdict() {
+    let results = |prelude| {
+        let report = audit(&shell_server(&Mcp::sound(), prelude, ""), &["--timeout", "1"]).1.json();
+        [&report["results"], &report["readiness"], &report["skipped_rules"]].map(Clone::clone)
+    };
+    assert_eq!(results("sleep 1.5"), results(""));
+}
+
+#[test]
 fn a_server_that_waits_for_a_pong_gets_one() {
     let ping = r#"*'"tools/list"}'*) held=$id; echo '{"jsonrpc":"2.0","id":"p","method":"ping"}' ;;
         *'"id":"p","result"'*) id=$held; answer '"result":{"tools":[]}' ;;"#;

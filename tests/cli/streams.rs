@@ -13,8 +13,9 @@ use crate::support::{Loopback, Mcp, Outcome, Request, Response, sound_tool};
 const DESCRIBED: &str = "tools_description_present_in_all";
 const EVENTS: &str = "text/event-stream";
 
-/// The first page has a tool without a description. The second repeats `piece` for ever.
-fn with_endless_second_page(media_type: &'static str, piece: String) -> Loopback {
+/// The first page has a tool without a description. The second repeats `piece` for ever, or
+/// drops the connection if there is none.
+fn with_unfinished_second_page(media_type: &'static str, piece: Option<String>) -> Loopback {
     let answer = move |headers: axum::http::HeaderMap, body: String| async move {
         let request = Request::posted(&headers, body);
         if !lists_in_session(&request) {
@@ -26,7 +27,7 @@ fn with_endless_second_page(media_type: &'static str, piece: String) -> Loopback
         }
         let pieces = stream::repeat(piece).then(|piece| async {
             tokio::time::sleep(Duration::from_millis(10)).await;
-            Ok::<_, std::io::Error>(piece)
+            piece.ok_or(std::io::Error::other("gone"))
         });
         Response::text(200, media_type, "").into_axum().map(|_| Body::from_stream(pieces))
     };
@@ -42,7 +43,7 @@ fn stopped_at_second_page(server: &Loopback, timeout: &str) -> Outcome {
 
 #[test]
 fn a_page_that_drips_is_given_up_and_the_earlier_ones_are_judged() {
-    stopped_at_second_page(&with_endless_second_page("application/json", " ".into()), "1");
+    stopped_at_second_page(&with_unfinished_second_page("application/json", Some(" ".into())), "1");
 }
 
 #[test]
@@ -50,15 +51,22 @@ fn events_that_never_bring_the_page_do_not_extend_the_wait() {
     let progress = json!({"jsonrpc": "2.0", "method": "notifications/progress"});
     let other = json!({"jsonrpc": "2.0", "id": "other", "result": {"tools": []}});
     let events = format!(": ping\n\ndata: {progress}\n\ndata: {other}\n\n");
-    stopped_at_second_page(&with_endless_second_page(EVENTS, events), "1");
+    stopped_at_second_page(&with_unfinished_second_page(EVENTS, Some(events)), "1");
 }
 
 #[test]
 fn a_page_of_unstated_length_is_cut_off_at_the_limit() {
     for media_type in ["application/json", EVENTS] {
-        let server = with_endless_second_page(media_type, "x".repeat(4 << 20));
+        let server = with_unfinished_second_page(media_type, Some("x".repeat(4 << 20)));
         let outcome = stopped_at_second_page(&server, "60");
         assert!(outcome.stdout.contains("larger than 32 MiB"), "{media_type}");
+    }
+}
+
+#[test]
+fn a_connection_that_drops_within_a_page_keeps_the_earlier_ones() {
+    for media_type in ["application/json", EVENTS] {
+        stopped_at_second_page(&with_unfinished_second_page(media_type, None), "60");
     }
 }
 

@@ -93,6 +93,7 @@ fn a_path_made_from_the_target_is_the_same_on_every_machine() {
         ("node '/tmp/build 7/index.js'", "index.js"),
         (r"C:\work\server.py", "server.py"),
         ("/opt/bin/notes --stdio", "notes"),
+        ("notes:latest", "notes%3Alatest"),
         ("", "mcp-server"),
     ] {
         let run = run_of(&stored(target, "retired_rule", "LOW"));
