@@ -23,7 +23,9 @@ pub fn framing(data: &[u8]) {
         assert_eq!(events(sent, size).await, events(sent, usize::MAX).await, "chunks matter");
     });
     match (crate::net::json::decode(sent), serde_json::from_slice::<Value>(sent)) {
-        (Body::Unreadable(cause), _) => assert!(sent.len() > 100 || cause.contains("reserved")),
+        (Body::Unreadable(cause), _) => assert!(sent.len() > 100, "{cause}"),
+        // The strict reader gives this name a meaning of its own.
+        (Body::Json(read), _) if read.to_string().contains("$serde_json::private::") => {}
         (body, Ok(strict)) => assert_eq!(body, Body::Json(strict)),
         (_, Err(_)) => {}
     }

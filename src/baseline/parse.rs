@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use crate::report::{Document, Fleet, Report, RuleId, SCHEMA_VERSION};
-use crate::text::Redactor;
+use crate::text::{Redactor, json};
 
 const LONGEST_CAUSE: usize = 200;
 const REWRITE: &str = "write it again with --write-baseline or --json";
@@ -43,18 +43,18 @@ pub fn parse(text: &str) -> Result<Report, ParseError> {
 
 pub fn parse_document(text: &str) -> Result<Document, ParseError> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let document = serde_json::from_str(text).map_err(|error| syntax_error(text, &error))?;
+    let document = json::parse(text).map_err(|error| syntax_error(text, &error))?;
     check_kind(&document)?;
     // Read from the text again, since a value has no line numbers.
     let damaged = |error| ParseError::Damaged(located(&error));
     let document = if document.get("reports").is_some() {
-        let fleet: Fleet = serde_json::from_str(text).map_err(damaged)?;
+        let fleet: Fleet = json::parse_as(text).map_err(damaged)?;
         if !fleet.is_consistent() {
             return Err(ParseError::Inconsistent);
         }
         Document::Many(Box::new(fleet))
     } else {
-        Document::One(serde_json::from_str(text).map_err(damaged)?)
+        Document::One(json::parse_as(text).map_err(damaged)?)
     };
     document.reports().iter().flat_map(Report::parts).try_for_each(check_sense)?;
     Ok(document)

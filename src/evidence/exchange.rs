@@ -27,7 +27,7 @@ pub struct Reply {
 pub enum Body {
     #[default]
     Empty,
-    Json(Value),
+    Json(#[serde(deserialize_with = "crate::text::json::literal")] Value),
     /// The start of a body that is not JSON.
     Text(String),
     /// Past a limit, compressed or broken off, with the cause.

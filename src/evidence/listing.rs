@@ -9,6 +9,7 @@ use crate::spec::{ListKind, codes};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Listing {
     /// Each result that had the list's array, whatever the items are.
+    #[serde(deserialize_with = "crate::text::json::literals")]
     pub pages: Vec<Value>,
     pub end: ListingEnd,
 }

@@ -62,7 +62,7 @@ pub(super) fn manifest(name: &str) -> Result<Value, Error> {
     }
     let text = files::read_text(Path::new(name), "manifest")?;
     let parsed = if name.ends_with(".json") {
-        serde_json::from_str(&text).map_err(|error| error.to_string())
+        crate::text::json::parse(&text).map_err(|error| error.to_string())
     } else {
         toml::from_str(&text).map_err(|error| error.message().to_owned())
     };

@@ -3,14 +3,13 @@
 use std::borrow::Cow;
 
 use crate::evidence::Body;
+use crate::text::json;
 
 /// A report nests an item a few levels deeper, and has to stay under serde_json's limit of 128.
 const DEEPEST_NESTING: usize = 120;
 /// Bytes alone do not bound memory: `[1,1,…]` takes forty times its size once parsed.
 pub const MOST_VALUES: usize = 1_000_000;
 const LONGEST_KEPT_TEXT: usize = 16 * 1024;
-/// serde_json replaces an object that has such a member with the JSON in the member's string.
-const RESERVED_PREFIX: &str = "$serde_json::private::";
 
 pub fn decode(bytes: &[u8]) -> Body {
     // The strict check is many times faster than the lossy one.
@@ -19,12 +18,10 @@ pub fn decode(bytes: &[u8]) -> Body {
     if content.is_empty() {
         return Body::Empty;
     }
-    if let Some(excess) = content.starts_with(['{', '[']).then(|| excess(content)).flatten() {
+    if let Some(excess) = content.starts_with(['{', '[']).then(|| excess(content, MOST_VALUES)).flatten() {
         return Body::Unreadable(excess);
     }
-    serde_json::from_str(content)
-        .or_else(|_| serde_json::from_str(&without_lone_surrogates(content)))
-        .map_or_else(
+    json::parse(content).map_or_else(
             |_| Body::Text(text[..text.floor_char_boundary(LONGEST_KEPT_TEXT)].to_owned()),
             Body::Json,
         )
@@ -35,18 +32,13 @@ pub fn too_large(most_bytes: usize) -> Body {
 }
 
 /// Which limit the text is past, found without parsing it.
-fn excess(text: &str) -> Option<String> {
+pub fn excess(text: &str, most_values: usize) -> Option<String> {
     let (mut depth, mut values, mut in_string, mut escaped) = (0_usize, 0, false, false);
-    let mut opening = 0;
-    for (at, byte) in text.bytes().enumerate() {
+    for byte in text.bytes() {
         match byte {
             _ if escaped => escaped = false,
             b'\\' if in_string => escaped = true,
-            b'"' if !in_string => (in_string, opening) = (true, at),
-            b'"' if is_reserved_name(&text[opening..=at], &text[at + 1..]) => {
-                return Some(format!("has a member with a reserved name ({RESERVED_PREFIX}…)"));
-            }
-            b'"' => in_string = false,
+            b'"' => in_string = !in_string,
             _ if in_string => {}
             b'{' | b'[' if depth == DEEPEST_NESTING => {
                 return Some(format!("is nested more than {DEEPEST_NESTING} levels deep"));
@@ -57,33 +49,7 @@ fn excess(text: &str) -> Option<String> {
             _ => {}
         }
     }
-    (values > MOST_VALUES).then(|| format!("holds more than {MOST_VALUES} JSON values"))
-}
-
-fn is_reserved_name(literal: &str, rest: &str) -> bool {
-    literal[1..].starts_with(['$', '\\'])
-        && rest.trim_start().starts_with(':')
-        && serde_json::from_str::<String>(literal).is_ok_and(|it| it.starts_with(RESERVED_PREFIX))
-}
-
-/// JavaScript emits half a surrogate pair when it cuts an emoji. Clients accept that; serde does not.
-fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
-    let unit_at =
-        |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-    let mut mended = Cow::Borrowed(text);
-    let mut at = 0;
-    while let Some(offset) = text.as_bytes().iter().skip(at).position(|byte| *byte == b'\\') {
-        at += offset;
-        at += match (unit_at(at), unit_at(at + 6)) {
-            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 12,
-            (Some(0xd800..0xe000), _) => {
-                mended.to_mut().replace_range(at..at + 6, "\\ufffd");
-                6
-            }
-            _ => 2,
-        };
-    }
-    mended
+    (values > most_values).then(|| format!("holds more than {most_values} JSON values"))
 }
 
 #[cfg(test)]
@@ -104,10 +70,9 @@ mod tests {
     #[test]
     fn a_member_cannot_pass_its_string_off_as_json() {
         for name in ["$serde_json::private::RawValue", r"\u0024serde_json::private::RawValue"] {
-            let disguised = format!(r#"{{"inputSchema": {{"{name}" : "{{}}"}}}}"#);
-            assert!(matches!(decode(disguised.as_bytes()), Body::Unreadable(_)));
-            let mentioned = format!(r#"{{"$ref": "{name}"}}"#);
-            assert!(matches!(decode(mentioned.as_bytes()), Body::Json(_)));
+            let disguised = format!(r#"{{"{name}" : "{{}}"}}"#);
+            let literal = json!({"$serde_json::private::RawValue": "{}"});
+            assert_eq!(decode(disguised.as_bytes()), Body::Json(literal));
         }
     }
 

@@ -5,11 +5,17 @@ use serde_json::Value;
 use super::{Flaw, json};
 use crate::evidence::{AuditKind, Evidence, Listing, ListingEnd};
 use crate::spec::ListKind;
+use crate::text::json::without_lone_surrogates;
 
 const SHAPE: &str = "Save an object with any of tools, prompts, resources and resourceTemplates, \
                      bare or as the result of a JSON-RPC response.";
 
 pub fn parse(text: &str) -> Result<Evidence, Flaw> {
+    let text = &*without_lone_surrogates(text);
+    // Deeper than a message may be, its baseline could be written but not read.
+    if let Some(excess) = crate::net::json::excess(text, usize::MAX) {
+        return Err(Flaw::new(format!("it {excess}"), "Flatten its deepest schema with $ref."));
+    }
     let document = json::parse(text, SHAPE)?;
     let at = |path: &[&str], cause: String, next_step| {
         Flaw::new(format!("line {}: {cause}", json::line_of(text, path)), next_step)

@@ -8,6 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::Flaw;
+use crate::text::json;
 
 /// More than a recording puts around any message.
 const MOST_WRAPPERS: usize = 12;
@@ -16,7 +17,7 @@ pub(super) fn parse(text: &str, next_step: &'static str) -> Result<Value, Flaw> 
     if text.trim().is_empty() {
         return Err(Flaw::new("it is empty", next_step));
     }
-    serde_json::from_str(text).or_else(|error| {
+    json::parse(text).or_else(|error| {
         let is_too_deep = error.to_string().starts_with("recursion limit");
         let unwrapped = is_too_deep.then(|| in_parts(text, MOST_WRAPPERS)).flatten();
         unwrapped.ok_or_else(|| Flaw::new(format!("not valid JSON: {error}"), next_step))
@@ -26,7 +27,7 @@ pub(super) fn parse(text: &str, next_step: &'static str) -> Result<Value, Flaw> 
 /// A message that was just shallow enough on the wire is too deep once a file wraps it.
 fn in_parts(text: &str, wrappers: usize) -> Option<Value> {
     let part = |raw: &RawValue| {
-        let whole = serde_json::from_str(raw.get()).ok();
+        let whole = json::parse(raw.get()).ok();
         whole.or_else(|| in_parts(raw.get(), wrappers.checked_sub(1)?))
     };
     if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(text) {

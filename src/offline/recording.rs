@@ -62,6 +62,10 @@ impl Recording {
                 );
                 return Err(Flaw::new(cause, "Upgrade mcpscore, or record again with this one."));
             }
+            _ if !document[FORMAT_KEY].is_null() => {
+                let cause = format!("`{FORMAT_KEY}` is not a format version, such as 1");
+                return Err(Flaw::new(cause, RECORD_AGAIN));
+            }
             _ => {
                 let next_step = "Name a file from --record. \
                                  Saved listings go to --catalog, and reports to mcpscore diff.";

@@ -5,6 +5,7 @@ pub mod connection_strings;
 mod decode;
 mod digest;
 mod fragments;
+pub mod json;
 mod likeness;
 mod pattern;
 mod percent;

@@ -66,7 +66,7 @@ impl From<&'static str> for Untrusted {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(transparent)]
-pub struct UntrustedJson(pub(super) Value);
+pub struct UntrustedJson(#[serde(deserialize_with = "super::json::literal")] pub(super) Value);
 
 impl UntrustedJson {
     pub fn unescaped(&self) -> &Value {

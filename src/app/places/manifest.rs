@@ -46,7 +46,7 @@ fn first_line(root: &Path, path: &Path, text: &str, fits: impl Fn(&str) -> bool)
 }
 
 fn npm_name(text: &str) -> Option<String> {
-    Some(serde_json::from_str::<Value>(text).ok()?["name"].as_str()?.to_owned())
+    Some(crate::text::json::parse(text).ok()?["name"].as_str()?.to_owned())
 }
 
 fn python_name(text: &str) -> Option<String> {

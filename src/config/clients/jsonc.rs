@@ -20,7 +20,7 @@ pub(super) fn parse(text: &str) -> serde_json::Result<Value> {
     };
     let [comments, commas] = &*PATTERNS;
     let text = comments.replace_all(text.trim_start_matches('\u{feff}'), blank);
-    serde_json::from_str(&commas.replace_all(&text, blank))
+    crate::text::json::parse(&commas.replace_all(&text, blank))
 }
 
 #[test]

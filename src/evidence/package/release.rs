@@ -15,6 +15,7 @@ pub struct Release {
     pub registry: Registry,
     pub version: String,
     /// The registry's answer: an npm packument, or the JSON of a PyPI release.
+    #[serde(deserialize_with = "crate::text::json::literal")]
     pub document: Value,
 }
 

@@ -15,6 +15,7 @@ pub struct SkillFile {
     pub size: u64,
     /// SHA-256, in hexadecimal.
     pub digest: String,
+    #[serde(deserialize_with = "crate::text::json::literal")]
     pub mime_type: Value,
     /// Kept only for a `SKILL.md` of at most [`Self::LARGEST`] bytes.
     pub text: Option<String>,

@@ -179,7 +179,7 @@ fn gather(value: &Value, lines: &mut Vec<String>) {
         Value::String(text) => {
             lines.push(text.clone());
             let has_escapes = text.trim_start().starts_with(['{', '[', '"']) && text.contains('\\');
-            if has_escapes && let Ok(nested) = serde_json::from_str(text) {
+            if has_escapes && let Ok(nested) = crate::text::json::parse(text) {
                 gather(&nested, lines);
             }
         }

@@ -35,7 +35,7 @@ impl State {
                 }
                 format!("{} items", items.len())
             }
-            Value::String(text) => match serde_json::from_str(text) {
+            Value::String(text) => match crate::text::json::parse(text) {
                 Ok(inner @ (Value::Object(_) | Value::Array(_))) => return self.add(place, &inner),
                 _ => self.add_words(&place, text),
             },
