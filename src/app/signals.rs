@@ -3,28 +3,53 @@
 use std::io;
 use std::time::Duration;
 
+use tokio::sync::oneshot;
+
 use crate::error::{Error, Exit};
+use crate::{files, transport};
+
+/// How long a signalled run gets to end by itself.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 /// Runs `work` to its end, or drops it on a signal, which ends its server processes.
-///
-/// Files are written without awaiting, so a signal never lands in the middle of one.
 pub fn until_signalled(work: impl Future<Output = Result<Exit, Error>>) -> Result<Exit, Error> {
     let cannot_start = |error: io::Error| {
         let next_step = "Check the limits on threads and open files.";
         Error::new(Exit::Unreachable, format!("cannot start: {error}"), next_step)
     };
+    let stopped = |exit| Err(Error::new(exit, "the audit was stopped by a signal", ""));
     let runtime = tokio::runtime::Runtime::new().map_err(cannot_start)?;
+    let mut signal = watch().map_err(cannot_start)?;
     let ended = runtime.block_on(async {
-        let signal = listen().map_err(cannot_start)?;
         tokio::select! {
             ended = work => ended,
-            exit = signal => Err(Error::new(exit, "the audit was stopped by a signal", "")),
+            Ok(exit) = &mut signal => stopped(exit),
         }
     });
     // Drops the tasks that are left, but does not wait for a name lookup that hangs.
     runtime.shutdown_timeout(Duration::from_secs(1));
-    crate::transport::end_strays();
-    ended
+    transport::end_strays();
+    signal.try_recv().map_or(ended, stopped)
+}
+
+/// On a thread of its own, since work that waits on a pipe, or computes, cannot be dropped.
+fn watch() -> io::Result<oneshot::Receiver<Exit>> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let signal = {
+        let _context = runtime.enter();
+        listen()?
+    };
+    let (tell, told) = oneshot::channel();
+    std::thread::Builder::new().spawn(move || {
+        let exit = runtime.block_on(signal);
+        let _ended_already = tell.send(exit);
+        std::thread::sleep(PATIENCE);
+        transport::kill_servers();
+        transport::end_strays();
+        let _no_file_is_half_written = files::writing();
+        std::process::exit(exit.code().into())
+    })?;
+    Ok(told)
 }
 
 /// Listens from now on, before any server is started.

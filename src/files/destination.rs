@@ -3,6 +3,7 @@
 use std::fs::{self, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Component, Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::NamedTempFile;
 
@@ -71,11 +72,18 @@ impl Destination {
     }
 }
 
+/// Held while a temporary file exists, so that a forced exit can wait for it to go.
+pub fn writing() -> MutexGuard<'static, ()> {
+    static WRITING: Mutex<()> = Mutex::new(());
+    WRITING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// False if anything is there already, a broken link included. The file is whole or absent.
 pub fn create_new(path: &Path, content: &str) -> Result<bool, Error> {
     let create = || {
         let folder = resolved(path.parent().unwrap_or(path).join(".").as_path());
         fs::create_dir_all(&folder)?;
+        let _writing = writing();
         let file = temporary_file(&folder)?;
         write_all(file.as_file(), content)?;
         file.persist_noclobber(path)?;
@@ -127,12 +135,14 @@ fn check_file(path: &Path) -> io::Result<()> {
         Err(_) => {}
     }
     let folder = path.ancestors().skip(1).find(|folder| folder.exists());
+    let _writing = writing();
     temporary_file(folder.unwrap_or(Path::new("."))).map(drop)
 }
 
 fn replace(path: &Path, content: &str) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
+    let _writing = writing();
     let file = temporary_file(folder)?;
     if let Ok(earlier) = path.metadata() {
         file.as_file().set_permissions(earlier.permissions())?;

@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
-pub use destination::{Destination, create_new};
+pub use destination::{Destination, create_new, writing};
 
 use crate::error::Error;
 use crate::text;

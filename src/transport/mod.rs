@@ -20,7 +20,7 @@ pub use connection::{Connection, Link, waited_out};
 pub use http::Endpoint;
 pub use launch::Launch;
 pub use limits::Limits;
-pub use process::{Ending, Process};
+pub use process::{Ending, Process, kill_servers};
 pub use sse::{SseStream, open_sse};
 pub use stdio::StdioServer;
 pub use strays::end_strays;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::io;
 use std::process::{ExitStatus, Stdio};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
@@ -23,6 +23,15 @@ const GRACE_AFTER_TERM: Duration = Duration::from_millis(1500);
 /// The audit was interrupted, and the user is waiting.
 const GRACE_WHEN_DROPPED: Duration = Duration::from_millis(300);
 const EXIT_POLL: Duration = Duration::from_millis(2);
+
+static STARTED: Mutex<Vec<Weak<Mutex<Box<dyn ChildWrapper>>>>> = Mutex::new(Vec::new());
+
+/// For a run that has to exit without dropping its processes.
+pub fn kill_servers() {
+    for child in lock(&STARTED).iter().filter_map(Weak::upgrade) {
+        let _already_gone = lock(&child).start_kill();
+    }
+}
 
 /// Dropping it ends the process too.
 pub struct Process {
@@ -105,6 +114,7 @@ impl Process {
         let mut child = command.spawn()?;
         let stderr = child.stderr().take();
         let child = Arc::new(Mutex::new(child));
+        lock(&STARTED).push(Arc::downgrade(&child));
         let mut process = Self { child, log: Arc::default(), log_readers: JoinSet::new() };
         process.keep_log(stderr, console);
         Ok(process)

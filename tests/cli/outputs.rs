@@ -97,6 +97,19 @@ fn a_signal_ends_the_server_and_leaves_no_file() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_signal_ends_a_run_that_waits_on_a_pipe() {
+    let project = Project::new();
+    let mut audit = project.command(&["--catalog", "-"]).stdin(Stdio::piped()).spawn().unwrap();
+    // More than a pipe holds, so the audit is reading once this has been written.
+    let mut stdin = audit.stdin.take().unwrap();
+    std::io::Write::write_all(&mut stdin, &vec![b' '; 1 << 20]).unwrap();
+    let kill = format!("kill -TERM {}", audit.id());
+    assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    assert_eq!(audit.wait().unwrap().code(), Some(143));
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_stdout_is_named() {
