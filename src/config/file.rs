@@ -63,10 +63,22 @@ impl ConfigFile {
     }
 }
 
+/// Text pasted from a web page brings spaces and quotes that an excerpt does not tell from ASCII.
+fn look_alike_on_line(text: &str, offset: usize) -> Option<u32> {
+    let start = text.get(..offset)?.rfind('\n').map_or(0, |newline| newline + 1);
+    let before_strings = text[start..].split(['\n', '"', '\'', '#']).next()?;
+    before_strings.chars().find(|it| !it.is_ascii() && !it.is_alphanumeric()).map(u32::from)
+}
+
 fn read(path: &Path, text: &str) -> Read<Option<ConfigFile>> {
     let document = DeTable::parse(text).map_err(|error| {
+        let span = error.span().unwrap_or_default();
         let cause = format!("not valid TOML: {}", error.message());
-        Problem::new(error.span().unwrap_or_default(), cause, "Correct the marked line.")
+        let next_step = match look_alike_on_line(text, span.start) {
+            Some(code) => format!("Retype the marked line: its U+{code:04X} is no TOML syntax."),
+            None => "Correct the marked line.".to_owned(),
+        };
+        Problem::new(span, cause, next_step)
     })?;
     let mut table = Table::new(document.get_ref(), File { path, text });
     if path.file_name().is_some_and(|name| name == PYPROJECT) {

@@ -18,13 +18,15 @@ pub fn decode(bytes: &[u8]) -> Body {
     if content.is_empty() {
         return Body::Empty;
     }
-    if let Some(excess) = content.starts_with(['{', '[']).then(|| excess(content, MOST_VALUES)).flatten() {
+    if let Some(excess) =
+        content.starts_with(['{', '[']).then(|| excess(content, MOST_VALUES)).flatten()
+    {
         return Body::Unreadable(excess);
     }
     json::parse(content).map_or_else(
-            |_| Body::Text(text[..text.floor_char_boundary(LONGEST_KEPT_TEXT)].to_owned()),
-            Body::Json,
-        )
+        |_| Body::Text(text[..text.floor_char_boundary(LONGEST_KEPT_TEXT)].to_owned()),
+        Body::Json,
+    )
 }
 
 pub fn too_large(most_bytes: usize) -> Body {

@@ -183,7 +183,11 @@ pub(super) fn caveats(report: &Report) -> Vec<(String, Option<&Untrusted>)> {
     }
     for kind in report.unread_lists() {
         let cause = report.listing_errors.get(&kind).and_then(|error| error.message.as_ref());
-        caveats.push((format!("The answer to {} is incomplete.", kind.method()), cause));
+        let mut sentence = format!("The answer to {} is incomplete.", kind.method());
+        if cause.is_none() && !report.spec.catalog_versions.contains_key(&kind) {
+            sentence += " Its cursor repeats, or remains after the last page that was read.";
+        }
+        caveats.push((sentence, cause));
     }
     if let Some(diff) = report.diff.as_ref().filter(|diff| !diff.mismatches.is_empty()) {
         let titles: Vec<_> = diff.mismatches.iter().map(|mismatch| mismatch.title()).collect();

@@ -1,5 +1,7 @@
 //! JSON Pointers (RFC 6901).
 
+use std::ops::Range;
+
 /// The pointer to the member `key` of the value at `parent`.
 pub fn child_pointer(parent: &str, key: &str) -> String {
     let mut pointer = String::with_capacity(parent.len() + key.len() + 1);
@@ -13,4 +15,18 @@ pub fn child_pointer(parent: &str, key: &str) -> String {
         }
     }
     pointer
+}
+
+/// What `find` finds in `text` once the escapes of a pointer are undone, as spans of `text`.
+pub(super) fn spans(text: &str, find: impl Fn(&str) -> Vec<Range<usize>>) -> Vec<Range<usize>> {
+    let tildes = text.match_indices('~').map(|(at, _)| at);
+    let escapes = tildes.filter(|at| text[at + 1..].starts_with(['0', '1']));
+    // Each escape is one byte shorter once it is undone.
+    let undone: Vec<usize> = escapes.enumerate().map(|(earlier, at)| at - earlier).collect();
+    if undone.is_empty() {
+        return Vec::new();
+    }
+    let in_text = |at: usize| at + undone.partition_point(|escape| *escape < at);
+    let found = find(&text.replace("~1", "/").replace("~0", "~"));
+    found.into_iter().map(|span| in_text(span.start)..in_text(span.end)).collect()
 }

@@ -9,7 +9,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use serde_json::Value;
 
 use super::secrets::secrets_in;
-use super::{Untrusted, UntrustedJson, fragments, percent};
+use super::{Untrusted, UntrustedJson, fragments, percent, pointer};
 
 pub(super) const MASK: &str = "[redacted]";
 
@@ -81,6 +81,13 @@ impl Redactor {
 
     /// What would be masked, in order and without overlaps.
     pub fn spans(&self, raw: &str) -> Vec<Range<usize>> {
+        // A finding quotes the pointer to a member, whose name can be a secret.
+        let mut spans = pointer::spans(raw, |undone| self.spans_as_written(undone));
+        spans.extend(self.spans_as_written(raw));
+        merged(spans)
+    }
+
+    fn spans_as_written(&self, raw: &str) -> Vec<Range<usize>> {
         let secrets = self.secrets.read().unwrap_or_else(PoisonError::into_inner);
         let mut spans: Vec<Range<usize>> = secrets
             .iter()
@@ -91,7 +98,7 @@ impl Redactor {
         if raw.contains(['%', '+']) {
             spans.extend(secrets.iter().flat_map(|secret| percent::spans(secret, raw)));
         }
-        merged(spans)
+        spans
     }
 }
 
@@ -135,6 +142,7 @@ mod tests {
             redactor.text("got Bearer s3cr/et, s3cr%2Fet").unescaped(),
             "got [redacted], [redacted]"
         );
+        assert_eq!(redactor.text("/é~0~01/s3cr~1et~1").unescaped(), "/é~0~01/[redacted]~1");
         let redacted = redactor.json(&json!({"s3cr/et": ["a s3cr/et", 1]}));
         assert_eq!(redacted.unescaped(), &json!({"[redacted]": ["a [redacted]", 1]}));
     }

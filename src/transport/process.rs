@@ -24,7 +24,9 @@ const GRACE_AFTER_TERM: Duration = Duration::from_millis(1500);
 const GRACE_WHEN_DROPPED: Duration = Duration::from_millis(300);
 const EXIT_POLL: Duration = Duration::from_millis(2);
 
-static STARTED: Mutex<Vec<Weak<Mutex<Box<dyn ChildWrapper>>>>> = Mutex::new(Vec::new());
+type Child = Mutex<Box<dyn ChildWrapper>>;
+
+static STARTED: Mutex<Vec<Weak<Child>>> = Mutex::new(Vec::new());
 
 /// For a run that has to exit without dropping its processes.
 pub fn kill_servers() {
@@ -35,7 +37,7 @@ pub fn kill_servers() {
 
 /// Dropping it ends the process too.
 pub struct Process {
-    child: Arc<Mutex<Box<dyn ChildWrapper>>>,
+    child: Arc<Child>,
     log: Arc<Mutex<VecDeque<String>>>,
     log_readers: JoinSet<()>,
 }
@@ -179,7 +181,7 @@ impl Drop for Process {
 }
 
 /// Of the leader alone: the wrapper would wait for the whole group.
-fn exit_status(child: &Mutex<Box<dyn ChildWrapper>>) -> Option<ExitStatus> {
+fn exit_status(child: &Child) -> Option<ExitStatus> {
     lock(child).inner_mut().try_wait().ok().flatten()
 }
 

@@ -46,3 +46,40 @@ fn the_env_file_of_a_server_list_reads_like_a_clean_one() {
         project.run(&["--servers", "list.json"]).exits(0);
     }
 }
+
+#[test]
+fn a_pasted_space_or_quote_in_a_config_is_named() {
+    for (line, code) in [("ruleset =\u{a0}'core'", "U+00A0"), ("ruleset = “core”", "U+201C")] {
+        Project::new().with_file("mcpscore.toml", line).run(&[]).exits(1).complains(code);
+    }
+}
+
+#[test]
+fn a_member_that_the_json_library_reserves_is_recorded_baselined_and_compared() {
+    let tool = |text| {
+        let mut tool = sound_tool("search");
+        tool["inputSchema"]["properties"]["query"]["default"] =
+            json!({"$serde_json::private::RawValue": text});
+        tool
+    };
+    let (server, project) = (Mcp::with_tools([tool("no JSON")]).serve(), Project::new());
+    project.run(&[&server.url(), "--write-baseline", "b", "--record", "r"]).exits(0);
+    assert!(project.read("b").contains(r#"RawValue": "no JSON""#));
+    project.write("same", json!({"tools": [tool("no JSON")]}).to_string());
+    project.write("changed", json!({"tools": [tool("1")]}).to_string());
+    for (flag, file, exit) in
+        [("--replay", "r", 0), ("--catalog", "same", 0), ("--catalog", "changed", 3)]
+    {
+        project.run(&[flag, file, "--baseline", "b", "--fail-on-drift", "any"]).exits(exit);
+    }
+}
+
+#[test]
+fn a_catalog_is_read_as_a_message_is() {
+    let judged = |member: &str| {
+        let catalog = format!(r#"{{"tools": [{{"name": "a", "_meta": {member}}}]}}"#);
+        Project::new().with_file("c", catalog).run(&["--catalog", "c"])
+    };
+    judged(r#""cut \ud83d""#).exits(0);
+    judged(&("[".repeat(118) + &"]".repeat(118))).exits(1).complains("more than 120 levels");
+}

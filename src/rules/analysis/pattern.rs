@@ -5,14 +5,15 @@ use std::sync::LazyLock;
 use jsonschema_regex::is_valid_ecma_regex;
 use regex::{Captures, Regex};
 
-/// Checking group names takes quadratic time, so a longer pattern is not read.
-const LONGEST_READ: usize = 16 * 1024;
+/// Checking groups takes quadratic time, so a long pattern with more of them is not accepted.
+const MOST_GROUPS: usize = 4_000;
+const LONGEST_WITH_ANY_GROUPS: usize = 16 * 1024;
 
 /// ECMA-262, with or without its `u` flag, or the Python spellings that schemas often carry.
 pub fn is_pattern(pattern: &str) -> bool {
-    pattern.len() > LONGEST_READ
-        || is_valid_ecma_regex(pattern)
-        || is_valid_ecma_regex(&in_strict_syntax(pattern))
+    let groups = || pattern.matches('(').count() + pattern.matches(r"\k").count();
+    (pattern.len() <= LONGEST_WITH_ANY_GROUPS || groups() <= MOST_GROUPS)
+        && (is_valid_ecma_regex(pattern) || is_valid_ecma_regex(&in_strict_syntax(pattern)))
 }
 
 /// Respells what only the looser syntaxes allow. The result is for checking, never for matching.

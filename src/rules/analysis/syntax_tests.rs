@@ -59,6 +59,9 @@ fn patterns() {
         r"^\p{L}+$¦(?<n>a)\k<n>¦(?!a)b(?#c)¦^{.*}$¦[\w-.]+¦[a-z]]¦(?i)\Aa\Z¦(?P<n>a)(?P=n)¦[\x00-\x7f]{",
         r"(¦a)¦[a¦*a¦a**¦[z-a]¦a{2,1}¦a\",
     );
+    let long = "word|".repeat(10_000);
+    assert!(is_pattern(&long) && !is_pattern(&format!("({long}")));
+    assert!(!is_pattern(&"(a)".repeat(10_000)));
 }
 
 #[test]

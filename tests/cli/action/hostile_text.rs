@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::{Step, commands_in};
-use crate::support::Mcp;
+use crate::support::{Mcp, Project, Response, sound_tool};
 
 const HOSTILE: &str =
     r"(\n::add-mask::|##\[error\]|\x1b\[2J|<script>|\]\]>|%0A|\r|`|é){1,4}x{0,150}";
@@ -44,6 +44,43 @@ proptest! {
             let leaks = |line: &&str| line.contains(&token[..6]) || line.contains(&token[15..]);
             prop_assert_eq!(output.lines().find(leaks), None);
             prop_assert!(!output.contains(['\u{1b}', '\r']), "{}", output);
+        }
+    }
+
+    #[test]
+    fn no_change_recording_or_refusal_carries_a_command_or_a_credential(
+        hostile in HOSTILE,
+        key in "q[a-z0-9]{7}[+._~-]/[A-Z0-9]{12}",
+        flag in prop::sample::select(&["--token=", "--header=X-Api-Key: "][..]),
+    ) {
+        let (text, project) = (format!("##[error]\u{202e}{hostile} {key} {key}"), Project::new());
+        project.run(&[&Mcp::sound().serve().url(), "--write-baseline", "old"]).exits(0);
+        let mut tool = sound_tool("search");
+        tool["description"] = json!(text);
+        tool["inputSchema"] =
+            json!({"type": "object", "properties": {&text: {"enum": [text]}}, "required": [text]});
+        let changed = Mcp::with_tools([tool]).serve();
+        let error = json!({"jsonrpc": "2.0", "id": null, "error": {"code": 1, "message": text}});
+        let refusing = Mcp::sound().serve_with(move |_| Some(Response::json(400, &error)));
+
+        let outputs = ["markdown", "junit", "badge", "report", "sarif", "record", "write-baseline"];
+        let flags = outputs.map(|output| format!("--{output}={output}"));
+        let credential = format!("{flag}{key}");
+        for (server, exit, written) in [(refusing, 2, &outputs[..3]), (changed, 3, &outputs[..])] {
+            let url = server.url();
+            let mut arguments = vec![&*url, &credential, "-v", "--baseline=old", "--fail-on-drift=any"];
+            arguments.extend(flags.iter().map(String::as_str));
+            let outcome = project.run(&arguments).exits(exit);
+            prop_assert!(project.read("markdown").contains("[redacted]"));
+            let files = written.iter().map(|path| project.read(path));
+            for output in files.chain([outcome.stdout, outcome.stderr]) {
+                for line in output.split('\n') {
+                    let leaks = line.contains(&key[..6]) || line.contains(&key[15..]);
+                    let commands = line.contains("##[") || line.trim_start().starts_with("::");
+                    let acts = line.contains(|it: char| it.is_control() || it == '\u{202e}');
+                    prop_assert!(!leaks && !commands && !acts, "{:?}", line);
+                }
+            }
         }
     }
 }
