@@ -24,6 +24,7 @@ mod locate;
 mod net;
 mod offline;
 mod overheard;
+mod parallel;
 mod render;
 mod report;
 mod rules;

@@ -15,6 +15,7 @@ pub use places::Search;
 pub use signals::until_signalled;
 pub use stored::{baseline_from, stored_baseline, stored_outcome};
 
+use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use crate::baseline::{self, Baseline, Thresholds, Waiver};
@@ -51,7 +52,10 @@ pub async fn run(settings: &Settings, baseline: &Baseline, console: &Console) ->
 
 async fn run_one(settings: &Settings, baseline: &Baseline, console: &Console) -> Outcome {
     let (mut report, recording) = match audit::report(settings, console).await {
-        Ok((report, seen)) => (Ok(report), offline::record(&seen, settings, console)),
+        // The process ends soon, and freeing a large catalog takes as long as reading it.
+        Ok((report, seen)) => {
+            (Ok(report), offline::record(&ManuallyDrop::new(seen), settings, console))
+        }
         Err(error) => (Err(error), None),
     };
     console.end_progress();

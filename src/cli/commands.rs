@@ -48,7 +48,8 @@ async fn audit(options: Options, console: &Console) -> Result<Exit, Error> {
     let settings = Settings::new(options, config.as_ref(), &Variables::of_process(), console)?;
     let console = &console.with_verbosity(settings.verbose);
     let outcome = app::run(&settings, &app::stored_baseline(&settings, console)?, console).await;
-    Ok(outcome.publish(&settings.outputs, console))
+    // Left for the end of the process to free.
+    Ok(std::mem::ManuallyDrop::new(outcome).publish(&settings.outputs, console))
 }
 
 /// Of a config only the source, gates and waivers apply: its outputs are the audit's own files.

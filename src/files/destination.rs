@@ -45,7 +45,8 @@ impl Destination {
     /// A reader that has left is no error.
     pub fn write(&self, content: &str) -> Result<(), Error> {
         let written = match self {
-            Self::Stdout => write_all(anstream::stdout(), content),
+            Self::Stdout if content.contains('\x1b') => write_all(anstream::stdout(), content),
+            Self::Stdout => write_all(io::stdout(), content),
             Self::File(path) if is_stream(path) => {
                 OpenOptions::new().append(true).open(path).and_then(|file| write_all(file, content))
             }

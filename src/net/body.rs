@@ -46,7 +46,7 @@ pub fn head_of(response: &Response) -> Reply {
 /// The caller bounds the wait.
 pub async fn read_body(response: Response, most_bytes: usize) -> Body {
     match Chunks::of(response) {
-        Ok(chunks) => chunks.whole(most_bytes).await,
+        Ok(chunks) => chunks.whole(most_bytes, json::decode).await,
         Err(compressed) => compressed,
     }
 }
@@ -75,7 +75,7 @@ impl Chunks {
         Self { turns: Some(turns), ..self }
     }
 
-    pub async fn whole(mut self, most_bytes: usize) -> Body {
+    pub async fn whole(mut self, most_bytes: usize, decode: json::Decode) -> Body {
         if self.response.content_length().is_some_and(|length| length > most_bytes as u64) {
             return json::too_large(most_bytes);
         }
@@ -87,7 +87,7 @@ impl Chunks {
                 Err(failure) => return Body::Unreadable(format!("broke off ({})", failure.detail)),
             }
         }
-        json::decode(&bytes)
+        decode(&bytes)
     }
 
     pub fn into_stream(self) -> impl Stream<Item = Result<Bytes, Failure>> {

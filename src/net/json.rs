@@ -1,8 +1,13 @@
 //! Turns a stranger's bytes into JSON, within limits of depth and memory.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use crate::evidence::Body;
+use crate::spec::ListKind;
 use crate::text::json;
 
 /// A report nests an item a few levels deeper, and has to stay under serde_json's limit of 128.
@@ -11,7 +16,32 @@ const DEEPEST_NESTING: usize = 120;
 pub const MOST_VALUES: usize = 1_000_000;
 const LONGEST_KEPT_TEXT: usize = 16 * 1024;
 
+pub type Decode = fn(&[u8]) -> Body;
+
 pub fn decode(bytes: &[u8]) -> Body {
+    decode_part(bytes, |_| None)
+}
+
+/// Reads a page of a list as if it had no items, in a fraction of the time.
+pub fn decode_without_items(bytes: &[u8]) -> Body {
+    decode_part(bytes, without_items)
+}
+
+fn without_items(text: &str) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Page<'t> {
+        #[serde(borrow)]
+        result: HashMap<String, &'t RawValue>,
+    }
+    let page: Page = serde_json::from_str(text).ok()?;
+    let lists = ListKind::ALL.into_iter().filter_map(|kind| page.result.get(kind.member()));
+    let items = lists.map(|list| list.get()).find(|list| list.starts_with('['))?;
+    let start = items.as_ptr().addr() - text.as_ptr().addr();
+    Some([&text[..start], "[]", &text[start + items.len()..]].concat())
+}
+
+/// The limits hold for the whole text, whichever part of it is `wanted`.
+fn decode_part(bytes: &[u8], wanted: fn(&str) -> Option<String>) -> Body {
     // The strict check is many times faster than the lossy one.
     let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
     let content = text.trim_start_matches('\u{feff}').trim();
@@ -23,7 +53,7 @@ pub fn decode(bytes: &[u8]) -> Body {
     {
         return Body::Unreadable(excess);
     }
-    json::parse(content).map_or_else(
+    json::parse(wanted(content).as_deref().unwrap_or(content)).map_or_else(
         |_| Body::Text(text[..text.floor_char_boundary(LONGEST_KEPT_TEXT)].to_owned()),
         Body::Json,
     )
@@ -67,6 +97,18 @@ mod tests {
         assert_eq!(decode(b"\xef\xbb\xbf[\"\xff\"]"), Body::Json(json!(["\u{fffd}"])));
         assert_eq!(decode(b" \r\n"), Body::Empty);
         assert_eq!(decode(b"[info] up"), Body::Text("[info] up".to_owned()));
+    }
+
+    #[test]
+    fn only_the_items_of_a_well_formed_page_are_left_out() {
+        let page = br#"{"id": 1, "result": {"tools": [{"a": "]"}], "ttlMs": 5}}"#;
+        let emptied = json!({"id": 1, "result": {"tools": [], "ttlMs": 5}});
+        assert_eq!(decode_without_items(page), Body::Json(emptied));
+        for other in
+            [r#"{"result": {"tools": [{]}}"#, r#"{"result": {"tools": {"a": [1]}}}"#, "[1]"]
+        {
+            assert_eq!(decode_without_items(other.as_bytes()), decode(other.as_bytes()));
+        }
     }
 
     #[test]

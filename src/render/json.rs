@@ -9,19 +9,20 @@ use crate::text::is_unseen;
 /// An indented document with a final line feed.
 pub fn json(value: &impl Serialize) -> String {
     let plain = serde_json::to_string_pretty(value).expect("every map of ours has text keys");
-    let mut inert = String::with_capacity(plain.len() + 1);
-    for character in plain.chars() {
-        // A raw line feed is layout: inside a string it is escaped already.
-        if character != '\n' && is_unseen(character) {
-            for unit in character.encode_utf16(&mut [0; 2]) {
-                let _ = write!(inert, "\\u{unit:04x}");
-            }
-        } else {
-            inert.push(character);
+    // A raw line feed is layout: inside a string it is escaped already.
+    let needs_escape = |c: char| !matches!(c, '\n' | ' '..='~') && is_unseen(c);
+    let (mut inert, mut copied_to) = (String::with_capacity(plain.len() + 1), 0);
+    for (at, unseen) in plain.match_indices(needs_escape) {
+        inert.push_str(&plain[copied_to..at]);
+        for unit in unseen.encode_utf16() {
+            let _ = write!(inert, "\\u{unit:04x}");
         }
+        copied_to = at + unseen.len();
     }
+    inert.push_str(&plain[copied_to..]);
+    inert.push('\n');
     // A CI runner reads `##[` anywhere in a line as a command.
-    inert.replace("##[", r"#\u0023[") + "\n"
+    if inert.contains("##[") { inert.replace("##[", r"#\u0023[") } else { inert }
 }
 
 #[cfg(test)]

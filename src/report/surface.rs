@@ -3,8 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::{Evidence, Field};
+use crate::parallel::map_in_parallel;
 use crate::spec::ListKind;
 use crate::text::{Redactor, Untrusted, UntrustedJson};
+
+const ITEMS_WORTH_A_THREAD: usize = 200;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -50,7 +53,10 @@ impl Surface {
                     definition,
                 }
             };
-            evidence.catalog(kind).seen().iter().map(item).collect()
+            let listed = evidence.catalog(kind).seen();
+            let batches: Vec<_> = listed.chunks(ITEMS_WORTH_A_THREAD).collect();
+            let batches = map_in_parallel(&batches, |batch| Vec::from_iter(batch.iter().map(item)));
+            batches.into_iter().flatten().collect()
         };
         let discovered = evidence.stateless.supported_versions().into_iter().flatten();
         let offered = discovered

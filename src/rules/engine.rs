@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::parallel::map_in_parallel;
 use super::rule::Check;
 use super::{Group, Rule, RuleInfo, RuleSet, Severity, Verdict, reach};
 use crate::evidence::{Evidence, PackageEvidence, Skip};
+use crate::parallel::map_in_parallel;
 use crate::spec::Revision;
 
 /// Which rules run, and what they weigh.

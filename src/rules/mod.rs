@@ -11,7 +11,6 @@ mod engine;
 mod frozen_sets;
 mod package;
 mod pagination;
-mod parallel;
 mod prompts;
 mod protocol_version;
 mod reach;

@@ -14,6 +14,8 @@ pub struct Call {
     pub message: Value,
     pub headers: HeaderMap,
     pub redirects: Redirects,
+    /// Without it, a transport may save the time of parsing the items of a list.
+    pub needs_items: bool,
 }
 
 impl Call {
@@ -91,6 +93,10 @@ impl Call {
         Self { redirects: Redirects::None, ..self }
     }
 
+    pub fn needing_no_items(self) -> Self {
+        Self { needs_items: false, ..self }
+    }
+
     /// Gives a request its id, and returns it. A notification has none.
     pub(super) fn number(&mut self, free_id: u64) -> Option<Value> {
         let id = self.message.get_mut("id")?;
@@ -104,7 +110,12 @@ impl Call {
         if !params.is_null() {
             message["params"] = params;
         }
-        Self { message, headers: HeaderMap::new(), redirects: Redirects::WithinOrigin }
+        Self {
+            message,
+            headers: HeaderMap::new(),
+            redirects: Redirects::WithinOrigin,
+            needs_items: true,
+        }
     }
 }
 

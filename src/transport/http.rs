@@ -18,7 +18,7 @@ use super::Call;
 use super::events::Events;
 use super::limits::LARGEST_MESSAGE;
 use crate::evidence::{Body, Failure, Observation, Reply};
-use crate::net::{Chunks, Client, Redirects, Request, head_of, timed_out, within};
+use crate::net::{Chunks, Client, Redirects, Request, head_of, json, timed_out, within};
 use crate::overheard::Overheard;
 use crate::spec::{EVENT_STREAM_TYPE, JSON_TYPE, SESSION_HEADER};
 use crate::text::url_secrets::{secrets_in, without_query_credentials, without_userinfo};
@@ -124,7 +124,8 @@ impl Endpoint {
     ) -> Result<(Reply, Url), Failure> {
         let request_id = call.number(self.server.free_id.fetch_add(1, Relaxed));
         let request = self.post_of(&call, call.message.to_string());
-        self.exchange(request, request_id, wait).await
+        let decode = if call.needs_items { json::decode } else { json::decode_without_items };
+        self.exchange(request, request_id, decode, wait).await
     }
 
     /// Sends the message without its end, which makes it invalid JSON.
@@ -133,7 +134,9 @@ impl Endpoint {
         let Call { message, .. } = &call;
         let cut =
             format!(r#"{{"jsonrpc":"2.0","id":{},"method":{},"#, message["id"], message["method"]);
-        self.exchange(self.post_of(&call, cut), None, wait).await.map(|(reply, _)| reply)
+        self.exchange(self.post_of(&call, cut), None, json::decode, wait)
+            .await
+            .map(|(reply, _)| reply)
     }
 
     /// Asks for an event stream, and reads only the status and headers.
@@ -177,6 +180,7 @@ impl Endpoint {
         &self,
         request: Request,
         request_id: Option<Value>,
+        decode: json::Decode,
         wait: Duration,
     ) -> Result<(Reply, Url), Failure> {
         // The clock starts after the queue, so that our own bound never fails a probe.
@@ -184,7 +188,7 @@ impl Endpoint {
         let started = Instant::now();
         let response = within(wait, self.client.send(request)).await?;
         let (head, url) = (self.head_noting_session(&response), response.url().clone());
-        let reading = self.read(response, &head, request_id.as_ref());
+        let reading = self.read(response, &head, request_id.as_ref(), decode);
         let body = match tokio::time::timeout(wait.saturating_sub(started.elapsed()), reading).await
         {
             Ok(body) => body,
@@ -194,7 +198,13 @@ impl Endpoint {
         Ok((Reply { body, request_id, ..head }, url))
     }
 
-    async fn read(&self, response: Response, head: &Reply, request_id: Option<&Value>) -> Body {
+    async fn read(
+        &self,
+        response: Response,
+        head: &Reply,
+        request_id: Option<&Value>,
+        decode: json::Decode,
+    ) -> Body {
         let chunks = match Chunks::of(response) {
             Ok(chunks) => chunks.taking_turns(self.server.large_bodies.clone()),
             Err(compressed) => return compressed,
@@ -202,7 +212,7 @@ impl Endpoint {
         if head.media_type().as_deref() == Some(EVENT_STREAM_TYPE) {
             Events::new(chunks).answer_to(request_id, &self.overheard).await
         } else {
-            chunks.whole(LARGEST_MESSAGE).await
+            chunks.whole(LARGEST_MESSAGE, decode).await
         }
     }
 

@@ -24,7 +24,7 @@ pub async fn discover(
     endpoint: &Endpoint,
     limits: Limits,
 ) -> (Observation, Authorization) {
-    let call = Call::modern("tools/list", Value::Null);
+    let call = Call::modern("tools/list", Value::Null).needing_no_items();
     let anonymous = without_items(endpoint.anonymous().post(call, limits.probe()).await);
     let reader = MetadataReader::new(target, endpoint, limits);
     let mut found = reader.of_resource(anonymous.as_ref().ok()).await;

@@ -56,7 +56,8 @@ impl<'a> Lister<'a> {
     pub async fn invalid_cursors(self, kinds: &[ListKind]) -> BTreeMap<ListKind, Observation> {
         let probes = kinds.iter().map(|&kind| async move {
             let cursor = format!("mcpscore-invalid-cursor-{:032x}", rand::random::<u128>());
-            let call = self.connection.call(kind.method(), json!({"cursor": cursor}));
+            let call =
+                self.connection.call(kind.method(), json!({"cursor": cursor})).needing_no_items();
             (kind, without_items(self.connection.send(call, self.limits.probe()).await))
         });
         join_all(probes).await.into_iter().collect()
@@ -95,7 +96,9 @@ impl<'a> Lister<'a> {
                 keep_only_keys(&mut page, &paging);
             }
             let cursor = page["nextCursor"].clone();
-            total_weight += weight(&page);
+            if cursor.is_string() {
+                total_weight += weight(&page);
+            }
             pages.push(page);
             params = match cursor {
                 Value::Null => break ListingEnd::LastPage,

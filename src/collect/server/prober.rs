@@ -46,7 +46,10 @@ impl Prober<'_> {
 
     /// Follows no redirect, so the answer is the endpoint's own.
     pub async fn post(&self, probe: Probe, call: Call) -> Probes {
-        let answer = self.endpoint.post(call.without_redirects(), self.limits.probe()).await;
+        let answer = self
+            .endpoint
+            .post(call.without_redirects().needing_no_items(), self.limits.probe())
+            .await;
         [(probe, without_items(answer))].into()
     }
 }

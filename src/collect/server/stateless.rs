@@ -139,7 +139,7 @@ fn probe_calls(request: &Call) -> Vec<(Probe, Call)> {
 
 async fn send_all(connection: &Connection, calls: Vec<(Probe, Call)>, limits: Limits) -> Probes {
     let sent = calls.into_iter().map(|(probe, call)| async move {
-        (probe, without_items(connection.send(call, limits.probe()).await))
+        (probe, without_items(connection.send(call.needing_no_items(), limits.probe()).await))
     });
     join_all(sent).await.into_iter().collect()
 }

@@ -16,7 +16,7 @@ pub fn map_in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + S
         Some((at, work(items.get(at)?)))
     };
     let drain = || std::iter::from_fn(take).collect::<Vec<_>>();
-    let threads = available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let threads = available_parallelism().map_or(1, usize::from).min(MOST_THREADS).min(items.len());
     let mut results = scope(|scope| {
         let start = |_| Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, drain).ok();
         let others: Vec<_> = (1..threads).filter_map(start).collect();
