@@ -86,6 +86,11 @@ pub(super) fn map_text(
                 _ => (rewrite(None, key), map_text(member, rewrite)),
             })
             .collect(),
+        // A credential of digits can come back as a number.
+        Value::Number(number) => match rewrite(None, &number.to_string()) {
+            same if same == number.to_string() => value.clone(),
+            rewritten => rewritten.into(),
+        },
         scalar => scalar.clone(),
     }
 }

@@ -71,6 +71,7 @@ impl Redactor {
                 .iter()
                 .map(|(key, member)| (self.scrub(key), self.scrub_json(member)))
                 .collect(),
+            Value::Number(number) if !self.spans(&number.to_string()).is_empty() => MASK.into(),
             scalar => scalar.clone(),
         }
     }
@@ -145,6 +146,13 @@ mod tests {
         assert_eq!(redactor.text("/é~0~01/s3cr~1et~1").unescaped(), "/é~0~01/[redacted]~1");
         let redacted = redactor.json(&json!({"s3cr/et": ["a s3cr/et", 1]}));
         assert_eq!(redacted.unescaped(), &json!({"[redacted]": ["a [redacted]", 1]}));
+    }
+
+    #[test]
+    fn a_secret_of_digits_is_masked_as_a_number_too() {
+        let redactor = Redactor::default();
+        redactor.hide("48151623");
+        assert_eq!(redactor.json(&json!([48151623, 42])).unescaped(), &json!(["[redacted]", 42]));
     }
 
     #[test]
