@@ -72,25 +72,29 @@ pub enum RuleSet {
     Core,
     #[default]
     Standard,
+    /// `standard` and every newer rule. It may grow.
+    Preview,
 }
 
 impl RuleSet {
-    pub const ALL: [Self; 2] = [Self::Core, Self::Standard];
+    pub const ALL: [Self; 3] = [Self::Core, Self::Standard, Self::Preview];
 
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Core => "core",
             Self::Standard => "standard",
+            Self::Preview => "preview",
         }
     }
 }
 
-/// The sets that hold a rule. A released set never gains or loses one.
+/// The sets that hold a rule. `core` and `standard` never gain or lose one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sets {
     All,
     CoreOnly,
     SinceStandard,
+    Preview,
 }
 
 impl Sets {
@@ -99,6 +103,7 @@ impl Sets {
             Self::All => true,
             Self::CoreOnly => set == RuleSet::Core,
             Self::SinceStandard => set != RuleSet::Core,
+            Self::Preview => set == RuleSet::Preview,
         }
     }
 }

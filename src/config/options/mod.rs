@@ -34,7 +34,7 @@ use crate::rules::RuleSet;
 
 #[derive(Clone, Default, clap::Args)]
 pub struct Options {
-    /// The rules to run: core or standard [default: standard]
+    /// The rules to run: core, standard or preview [default: standard]
     #[arg(long, value_name = "NAME", value_parser = values::ruleset)]
     pub ruleset: Option<RuleSet>,
     #[command(flatten)]
