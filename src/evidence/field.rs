@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::spec::ListKind;
-use crate::text::child_pointer;
+use crate::text::{child_pointer, extend_pointer};
 
 /// What a piece of evidence is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,6 +76,15 @@ impl<'e> Field<'e> {
     /// A string with more in it than white space.
     pub fn has_text(&self) -> bool {
         self.text().is_some_and(|text| !text.trim().is_empty())
+    }
+
+    /// Lends this out as its child `raw` at `step`, which spares a long walk a pointer per value.
+    pub fn descend(&mut self, step: &str, raw: &'e Value, visit: impl FnOnce(&mut Self)) {
+        let (length, parent) = (self.pointer.len(), self.raw.replace(raw));
+        extend_pointer(&mut self.pointer, step);
+        visit(self);
+        self.pointer.truncate(length);
+        self.raw = parent;
     }
 
     fn child(&self, step: &str, raw: Option<&'e Value>) -> Self {

@@ -13,6 +13,8 @@ use crate::evidence::{Body, Failure, Reply};
 use crate::spec::SESSION_HEADER;
 
 const LARGE_BODY: usize = 2 << 20;
+/// Parsing more than this holds up the other requests.
+const WORTH_A_THREAD: usize = 128 << 10;
 
 /// Any other header could be a cookie, and no rule reads one.
 const KEPT_HEADERS: [&str; 5] =
@@ -87,7 +89,11 @@ impl Chunks {
                 Err(failure) => return Body::Unreadable(format!("broke off ({})", failure.detail)),
             }
         }
-        decode(&bytes)
+        if bytes.len() <= WORTH_A_THREAD {
+            return decode(&bytes);
+        }
+        let decoded = tokio::task::spawn_blocking(move || decode(&bytes)).await;
+        decoded.unwrap_or_else(|error| Body::Unreadable(format!("was not parsed ({error})")))
     }
 
     pub fn into_stream(self) -> impl Stream<Item = Result<Bytes, Failure>> {

@@ -127,6 +127,10 @@ fn scan_distinct(
 ) -> Result<Verdict, Skip> {
     let mut clean = HashSet::new();
     scan(evidence, expected, |text| {
+        // A short word is quicker to search than to look up.
+        if text.len() < 20 && !text.contains(' ') {
+            return classes_in(text);
+        }
         if clean.contains(text) {
             return Vec::new();
         }

@@ -6,13 +6,17 @@ use std::ops::Range;
 pub fn child_pointer(parent: &str, key: &str) -> String {
     let mut pointer = String::with_capacity(parent.len() + key.len() + 1);
     pointer.push_str(parent);
+    extend_pointer(&mut pointer, key);
+    pointer
+}
+
+pub fn extend_pointer(pointer: &mut String, key: &str) {
     pointer.push('/');
     if key.bytes().any(|byte| matches!(byte, b'~' | b'/')) {
         pointer.push_str(&key.replace('~', "~0").replace('/', "~1"));
     } else {
         pointer.push_str(key);
     }
-    pointer
 }
 
 /// What `find` finds in `text` once the escapes of a pointer are undone, as spans of `text`.

@@ -1,5 +1,7 @@
 //! A walk over the text that a server publishes for models and people to read.
 
+use serde_json::Value;
+
 use super::strings::strings_in;
 use crate::evidence::{Evidence, Field, Skip};
 use crate::spec::ListKind;
@@ -19,7 +21,7 @@ const ITEM_MEMBERS: [&str; 11] = [
     "_meta",
 ];
 
-/// Every member copies its parent's pointer, so huge keys would make the walk quadratic.
+/// Every fault copies its pointer, so huge keys would make the walk quadratic.
 const LONGEST_POINTER: usize = 1024;
 
 /// Calls `visit` with each string and its place, whatever the shape of the member that holds it.
@@ -43,7 +45,10 @@ fn walk_members(owner: &Field, members: &[&str], visit: &mut impl FnMut(&Field, 
     if !owner.is_object() {
         return walk(owner, visit);
     }
-    members.iter().for_each(|member| walk(&owner.field(member), visit));
+    let mut place = owner.clone();
+    for (name, member) in members.iter().filter_map(|name| Some((name, owner.raw()?.get(name)?))) {
+        place.descend(name, member, |child| walk_in_place(child, visit));
+    }
     let icons = owner.field("icons");
     walk(&icons, &mut |place: &Field, text: &str| {
         let scheme = text.get(..5).unwrap_or_default();
@@ -56,18 +61,34 @@ fn walk_members(owner: &Field, members: &[&str], visit: &mut impl FnMut(&Field, 
 
 /// Visits every key and string at or below `place`.
 pub fn walk(place: &Field, visit: &mut impl FnMut(&Field, &str)) {
-    if let Some(text) = place.text() {
-        visit(place, text);
+    if place.is_given() {
+        walk_in_place(&mut place.clone(), visit);
     }
-    for element in place.elements() {
-        walk(&element, visit);
-    }
-    for (key, member) in place.members() {
-        visit(place, key);
-        if member.pointer.len() <= LONGEST_POINTER {
-            walk(&member, visit);
-        } else {
-            member.raw().into_iter().flat_map(strings_in).for_each(|text| visit(place, text));
+}
+
+fn walk_in_place(place: &mut Field, visit: &mut impl FnMut(&Field, &str)) {
+    match place.raw() {
+        Some(Value::String(text)) => visit(place, text),
+        Some(Value::Array(elements)) => {
+            for (index, element) in elements.iter().enumerate() {
+                place.descend(&index.to_string(), element, |child| walk_in_place(child, visit));
+            }
         }
+        Some(Value::Object(members)) => {
+            for (key, member) in members {
+                visit(place, key);
+                let mut is_too_long = false;
+                place.descend(key, member, |child| {
+                    is_too_long = child.pointer.len() > LONGEST_POINTER;
+                    if !is_too_long {
+                        walk_in_place(child, visit);
+                    }
+                });
+                if is_too_long {
+                    strings_in(member).into_iter().for_each(|text| visit(place, text));
+                }
+            }
+        }
+        _ => {}
     }
 }

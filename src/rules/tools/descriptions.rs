@@ -92,6 +92,6 @@ fn stub_fault(tool: &Field) -> Option<Fault> {
 }
 
 fn says_the_same(one: &str, other: &str) -> bool {
-    let letters = |text: &str| String::from_iter(text.chars().filter(|c| c.is_alphanumeric()));
-    one == other || (!letters(one).is_empty() && letters(one) == letters(other))
+    let [letters, others] = [one, other].map(|text| text.chars().filter(|c| c.is_alphanumeric()));
+    one == other || (one.contains(char::is_alphanumeric) && letters.eq(others))
 }
