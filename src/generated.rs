@@ -11,5 +11,5 @@ pub fn assert_current(path: &str, content: &str) {
         fs::write(&file, content).unwrap();
     }
     let stored = fs::read_to_string(file).unwrap_or_default().replace("\r\n", "\n");
-    assert!(stored == content, "{path} is stale. Run: UPDATE_DOCS=1 cargo test --lib");
+    assert!(stored == content, "{path} is stale. Run: UPDATE_DOCS=1 cargo test");
 }

@@ -16,17 +16,11 @@ fn audit_example(arguments: &[&str]) -> Outcome {
 #[test]
 fn the_example_matches_its_baseline_and_passes_its_gate() {
     build_example("weather");
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        audit_example(&["--write-baseline", BASELINE]);
-    }
     let scratch = Project::new();
     let fresh = scratch.path("baseline.json");
-    let outcome = audit_example(&["--json", "--write-baseline", fresh.to_str().unwrap()]);
-    let committed = std::fs::read_to_string(format!("{}/{BASELINE}", env!("CARGO_MANIFEST_DIR")));
-    assert!(
-        committed.unwrap().lines().eq(scratch.read("baseline.json").lines()),
-        "{BASELINE} is stale: run `UPDATE_DOCS=1 cargo test`\n{outcome:?}"
-    );
+    audit_example(&["--write-baseline", fresh.to_str().unwrap()]);
+    crate::generated::assert_current(BASELINE, &scratch.read("baseline.json"));
+    let outcome = audit_example(&["--json"]);
     assert_eq!(outcome.exits(0).json()["diff"]["score_delta"].as_f64(), Some(0.0));
 }
 

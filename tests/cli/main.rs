@@ -8,6 +8,8 @@ mod example;
 mod faults;
 mod fleet;
 mod gates;
+#[path = "../../src/generated.rs"]
+mod generated;
 mod http;
 mod init;
 #[cfg(target_os = "linux")]

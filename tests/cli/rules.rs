@@ -20,7 +20,9 @@ fn a_set_is_listed_as_lines_or_as_json() {
 #[test]
 fn a_rule_is_explained_with_its_basis_and_fix() {
     let text = rules(&["Security-Origin-Validation"]).exits(0).stdout;
-    for fact in ["HIGH (weight 3)", "core, standard, preview", "2025-03-26 and later", "https://", "403"] {
+    for fact in
+        ["HIGH (weight 3)", "core, standard, preview", "2025-03-26 and later", "https://", "403"]
+    {
         assert!(text.contains(fact), "{fact} in {text}");
     }
     assert_eq!(rules(&["tools_at_least_one", "--json"]).exits(0).json()["rulesets"][0], "core");

@@ -107,9 +107,5 @@ fn the_readme_shows_the_real_comment() {
     let [start, end] = MARKS;
     let (before, rest) = readme.split_once(start).unwrap();
     let fresh = format!("{before}{start}\n{quoted}\n{end}{}", rest.split_once(end).unwrap().1);
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        std::fs::write(path, fresh).unwrap();
-    } else {
-        assert!(readme == fresh, "README.md is stale: run `UPDATE_DOCS=1 cargo test`\n{comment}");
-    }
+    crate::generated::assert_current("README.md", &fresh);
 }
