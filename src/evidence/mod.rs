@@ -11,6 +11,7 @@ mod probe;
 #[cfg(test)]
 pub mod samples;
 mod skills;
+mod transcript;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,6 +26,7 @@ pub use listing::{Listing, ListingEnd};
 pub use package::{Lookup, PackageEvidence, Release};
 pub use probe::Probe;
 pub use skills::{DirectoryReads, SkillEntry, SkillFile, Skills};
+pub use transcript::{Carrier, Entry, Stream};
 
 use crate::spec::ListKind;
 
@@ -50,6 +52,8 @@ pub struct Evidence {
     pub second_connection: Conversation,
     pub probes: BTreeMap<Probe, Observation>,
     pub authorization: Authorization,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub transcript: Vec<Stream>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -139,6 +143,7 @@ impl Evidence {
             second_connection: Conversation::default(),
             probes: BTreeMap::new(),
             authorization: Authorization::default(),
+            transcript: Vec::new(),
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::rule::Check;
-use super::{Group, Rule, RuleInfo, RuleSet, Severity, Verdict, reach};
+use super::{Group, Rule, RuleInfo, RuleSet, Sets, Severity, Verdict, reach};
 use crate::evidence::{Evidence, PackageEvidence, Skip};
 use crate::parallel::map_in_parallel;
 use crate::spec::Revision;
@@ -64,6 +64,11 @@ impl Policy {
             Some(setting) => *setting != Override::Off,
             None => super::find(id).is_some_and(|rule| rule.sets.include(self.ruleset)),
         }
+    }
+
+    /// Whether any server rule runs that `standard` does not have.
+    pub fn goes_beyond_standard(&self) -> bool {
+        super::server_rules().any(|rule| rule.sets == Sets::Preview && self.runs(rule.id))
     }
 
     /// None for a rule outside the set that the config does not ask for.

@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot, watch};
 
+use super::tap::Track;
 use super::{Call, Endpoint};
 use crate::evidence::{Body, Failure, FailureKind, Observation, Reply};
 use crate::net::timed_out;
@@ -34,10 +35,11 @@ struct Shared {
     awake: watch::Sender<bool>,
     has_answered: AtomicBool,
     overheard: Overheard,
+    track: Track,
 }
 
 impl Channel {
-    pub(super) fn new(outbox: Outbox, overheard: Overheard) -> Self {
+    pub(super) fn new(outbox: Outbox, overheard: Overheard, track: Track) -> Self {
         Self(Arc::new(Shared {
             outbox,
             free_id: AtomicU64::new(1),
@@ -45,6 +47,7 @@ impl Channel {
             awake: watch::Sender::new(false),
             has_answered: AtomicBool::new(false),
             overheard,
+            track,
         }))
     }
 
@@ -69,6 +72,7 @@ impl Channel {
     pub async fn send(&self, mut call: Call, wait: Duration) -> Observation {
         let request_id = call.number(self.0.free_id.fetch_add(1, Relaxed));
         let answer = request_id.as_ref().map(|id| self.expect(id)).transpose()?;
+        self.0.track.sent(&call.message);
         let exchange = async {
             match (self.deliver(call, wait).await?, answer) {
                 (receipt, Some(answer)) if receipt.is_success() => {
@@ -87,6 +91,10 @@ impl Channel {
             observation = exchange => observation,
             () = expiry => Err(timed_out(wait)),
         }
+    }
+
+    pub(super) fn track(&self) -> &Track {
+        &self.0.track
     }
 
     /// Takes in one message. Gives it back if it is no JSON-RPC message at all.

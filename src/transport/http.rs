@@ -14,10 +14,11 @@ use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use url::Url;
 
-use super::Call;
 use super::events::Events;
 use super::limits::LARGEST_MESSAGE;
-use crate::evidence::{Body, Failure, Observation, Reply};
+use super::tap::Track;
+use super::{Call, Tap};
+use crate::evidence::{Body, Carrier, Failure, Observation, Reply};
 use crate::net::{Chunks, Client, Redirects, Request, head_of, json, timed_out, within};
 use crate::overheard::Overheard;
 use crate::spec::{EVENT_STREAM_TYPE, JSON_TYPE, SESSION_HEADER};
@@ -36,6 +37,7 @@ pub struct Endpoint {
     client: Arc<Client>,
     server: Arc<PerServer>,
     pub(super) overheard: Overheard,
+    pub(super) tap: Tap,
 }
 
 /// What holds across all connections to one server.
@@ -61,11 +63,16 @@ impl Endpoint {
             client: Arc::default(),
             server: Arc::new(server),
             overheard: Overheard::default(),
+            tap: Tap::default(),
         }
     }
 
     pub fn overheard_by(self, overheard: &Overheard) -> Self {
         Self { overheard: overheard.clone(), ..self }
+    }
+
+    pub fn tapped(self, tap: &Tap) -> Self {
+        Self { tap: tap.clone(), ..self }
     }
 
     pub fn url(&self) -> &Url {
@@ -125,7 +132,9 @@ impl Endpoint {
         let request_id = call.number(self.server.free_id.fetch_add(1, Relaxed));
         let request = self.post_of(&call, call.message.to_string());
         let decode = if call.needs_items { json::decode } else { json::decode_without_items };
-        self.exchange(request, request_id, decode, wait).await
+        let track = self.tap.track(Carrier::Post, session_in(&call.headers));
+        track.sent(&call.message);
+        self.exchange(request, request_id, decode, track, wait).await
     }
 
     /// Sends the message without its end, which makes it invalid JSON.
@@ -134,7 +143,7 @@ impl Endpoint {
         let Call { message, .. } = &call;
         let cut =
             format!(r#"{{"jsonrpc":"2.0","id":{},"method":{},"#, message["id"], message["method"]);
-        self.exchange(self.post_of(&call, cut), None, json::decode, wait)
+        self.exchange(self.post_of(&call, cut), None, json::decode, Track::default(), wait)
             .await
             .map(|(reply, _)| reply)
     }
@@ -147,7 +156,7 @@ impl Endpoint {
     }
 
     pub async fn delete(&self, headers: HeaderMap, wait: Duration) -> Observation {
-        let id = headers.get(SESSION_HEADER).and_then(|id| id.to_str().ok()).map(str::to_owned);
+        let id = session_in(&headers).map(str::to_owned);
         let request = self.request(Method::DELETE, headers, Redirects::None);
         let _turn = self.server.requests.acquire().await;
         let response = within(wait, self.client.send(request)).await;
@@ -181,6 +190,7 @@ impl Endpoint {
         request: Request,
         request_id: Option<Value>,
         decode: json::Decode,
+        track: Track,
         wait: Duration,
     ) -> Result<(Reply, Url), Failure> {
         // The clock starts after the queue, so that our own bound never fails a probe.
@@ -188,7 +198,8 @@ impl Endpoint {
         let started = Instant::now();
         let response = within(wait, self.client.send(request)).await?;
         let (head, url) = (self.head_noting_session(&response), response.url().clone());
-        let reading = self.read(response, &head, request_id.as_ref(), decode);
+        track.head(&head);
+        let reading = self.read(response, &head, request_id.as_ref(), decode, track);
         let body = match tokio::time::timeout(wait.saturating_sub(started.elapsed()), reading).await
         {
             Ok(body) => body,
@@ -204,15 +215,21 @@ impl Endpoint {
         head: &Reply,
         request_id: Option<&Value>,
         decode: json::Decode,
+        track: Track,
     ) -> Body {
         let chunks = match Chunks::of(response) {
             Ok(chunks) => chunks.taking_turns(self.server.large_bodies.clone()),
             Err(compressed) => return compressed,
         };
         if head.media_type().as_deref() == Some(EVENT_STREAM_TYPE) {
-            Events::new(chunks).answer_to(request_id, &self.overheard).await
+            Events::new(chunks, track).answer_to(request_id, &self.overheard).await
         } else {
-            chunks.whole(LARGEST_MESSAGE, decode).await
+            let noting = |bytes: &[u8]| {
+                let body = decode(bytes);
+                track.received(bytes, &body);
+                body
+            };
+            chunks.whole(LARGEST_MESSAGE, noting).await
         }
     }
 
@@ -241,4 +258,8 @@ impl Endpoint {
         request.headers.extend(headers);
         request
     }
+}
+
+fn session_in(headers: &HeaderMap) -> Option<&str> {
+    str::from_utf8(headers.get(SESSION_HEADER)?.as_bytes()).ok()
 }

@@ -12,6 +12,7 @@ mod process;
 mod sse;
 mod stdio;
 mod strays;
+mod tap;
 mod windows_program;
 
 pub use call::{Call, header_text};
@@ -24,5 +25,6 @@ pub use process::{Ending, Process, kill_servers};
 pub use sse::{SseStream, open_sse};
 pub use stdio::StdioServer;
 pub use strays::end_strays;
+pub use tap::Tap;
 #[cfg(any(test, fuzzing))]
 pub use {events::Events, lines::Line, lines::Lines};

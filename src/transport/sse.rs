@@ -8,9 +8,9 @@ use tokio::task::JoinSet;
 use super::channel::Outbox;
 use super::events::Events;
 use super::stdio::id_at_either_end;
-use super::{Channel, Endpoint};
-use crate::evidence::{Body, Failure, FailureKind, Observation, Reply};
-use crate::net::{Chunks, Redirects, head_of, json, within};
+use super::{Channel, Endpoint, Tap};
+use crate::evidence::{Body, Carrier, Failure, FailureKind, Observation, Reply};
+use crate::net::{Chunks, Redirects, head_of, within};
 use crate::spec::EVENT_STREAM_TYPE;
 use crate::text::url_secrets::masked;
 
@@ -31,9 +31,11 @@ async fn open(endpoint: &Endpoint) -> Result<Result<SseStream, Reply>, Failure> 
     let response = endpoint.get_stream(HeaderMap::new(), Redirects::WithinOrigin).await?;
     let (head, stream_url) = (head_of(&response), response.url().clone());
     let is_stream = head.is_success() && head.media_type().as_deref() == Some(EVENT_STREAM_TYPE);
-    let Some(mut events) = Chunks::of(response).ok().filter(|_| is_stream).map(Events::new) else {
+    let Some(chunks) = Chunks::of(response).ok().filter(|_| is_stream) else {
         return Ok(Err(head));
     };
+    let track = endpoint.tap.track(Carrier::LegacySse, None);
+    let mut events = Events::new(chunks, track.clone());
     let announced = loop {
         match events.next().await {
             Some(Ok((Some(name), data))) if name == "endpoint" => break data,
@@ -49,8 +51,9 @@ async fn open(endpoint: &Endpoint) -> Result<Result<SseStream, Reply>, Failure> 
         );
         return Err(FailureKind::RedirectRefused.because(cause));
     }
-    let channel =
-        Channel::new(Outbox::Post(Box::new(endpoint.at(post_url))), endpoint.overheard.clone());
+    // The channel writes its messages down, and a receipt is no answer.
+    let outbox = Outbox::Post(Box::new(endpoint.at(post_url).tapped(&Tap::default())));
+    let channel = Channel::new(outbox, endpoint.overheard.clone(), track);
     channel.assume_awake();
     let mut reader = JoinSet::new();
     reader.spawn(read_messages(events, channel.clone()));
@@ -62,7 +65,7 @@ async fn read_messages(mut events: Events, channel: Channel) {
         let Ok((_, data)) = event else {
             return channel.close("the event stream broke off, or held a message past the limits");
         };
-        match (json::decode(data.as_bytes()), data.as_bytes()) {
+        match (events.decode(&data), data.as_bytes()) {
             (Body::Json(message), _) => drop(channel.receive(message).await),
             (unreadable, raw) => {
                 if let Some(id) = id_at_either_end(raw, raw) {

@@ -14,14 +14,15 @@ use tokio::task::{AbortHandle, JoinSet};
 use super::channel::Outbox;
 use super::limits::LARGEST_MESSAGE;
 use super::lines::{Line, Lines};
-use super::{Channel, Ending, Launch, Process};
+use super::{Channel, Ending, Launch, Process, Tap};
 use crate::console::Console;
-use crate::evidence::Body;
+use crate::evidence::{Body, Carrier};
 use crate::net::json;
 
 const QUEUED_LINES: usize = 256;
 /// What a process wrote just before it exited is still in the pipe.
 const LAST_WORDS: Duration = Duration::from_millis(300);
+const BYTE_ORDER_MARK: &str = "\u{feff}";
 const PROCESS_ENDED: &str = "the server's process ended";
 
 pub struct StdioServer {
@@ -29,14 +30,19 @@ pub struct StdioServer {
     process: Process,
     writer: AbortHandle,
     first_stray_line: Arc<OnceLock<String>>,
-    _tasks: JoinSet<()>,
+    tasks: JoinSet<()>,
 }
 
 impl StdioServer {
     pub fn launch(launch: &Launch, console: &Console) -> io::Result<Self> {
+        Self::launch_tapped(launch, console, &Tap::default())
+    }
+
+    pub fn launch_tapped(launch: &Launch, console: &Console, tap: &Tap) -> io::Result<Self> {
         let (process, stdin, stdout) = Process::piped(launch, console)?;
         let (outbox, queued) = mpsc::channel(QUEUED_LINES);
-        let channel = Channel::new(Outbox::Pipe(outbox), console.overheard().clone());
+        let track = tap.track(Carrier::Stdio, None);
+        let channel = Channel::new(Outbox::Pipe(outbox), console.overheard().clone(), track);
         let first_stray_line = Arc::<OnceLock<String>>::default();
         let mut tasks = JoinSet::new();
         let writer = tasks.spawn(write_lines(queued, stdin));
@@ -48,7 +54,7 @@ impl StdioServer {
             tokio::time::sleep(LAST_WORDS).await;
             watched.close(PROCESS_ENDED);
         });
-        Ok(Self { channel, process, writer, first_stray_line, _tasks: tasks })
+        Ok(Self { channel, process, writer, first_stray_line, tasks })
     }
 
     /// The first line on stdout that was no MCP message.
@@ -56,9 +62,16 @@ impl StdioServer {
         self.first_stray_line.get().cloned()
     }
 
-    pub async fn end(self) -> Ending {
+    pub async fn end(mut self) -> Ending {
         self.writer.abort();
-        self.process.end_after_eof().await
+        let ending = self.process.end_after_eof().await;
+        if self.channel.track().is_kept() {
+            let read_to_end = async {
+                while !self.channel.is_closed() && self.tasks.join_next().await.is_some() {}
+            };
+            let _held_open = tokio::time::timeout(LAST_WORDS, read_to_end).await;
+        }
+        ending
     }
 }
 
@@ -77,6 +90,7 @@ async fn read_lines(stdout: ChildStdout, channel: Channel, first_stray: Arc<Once
             Line::Whole(bytes) => (json::decode(bytes), bytes, bytes),
             Line::TooLong { start, end } => (json::too_large(LARGEST_MESSAGE), start, end),
         };
+        note_line(&channel, start, &body);
         let stray = match body {
             Body::Json(message) => channel.receive(message).await.map(|other| other.to_string()),
             Body::Text(text) => Some(text),
@@ -90,6 +104,17 @@ async fn read_lines(stdout: ChildStdout, channel: Channel, first_stray: Arc<Once
         stray.map(|line| first_stray.set(line));
     }
     channel.close(PROCESS_ENDED);
+}
+
+/// Decoding passes over a blank line and a byte order mark, at which clients stumble.
+fn note_line(channel: &Channel, line: &[u8], body: &Body) {
+    let track = channel.track();
+    if line.starts_with(BYTE_ORDER_MARK.as_bytes()) {
+        track.received(line, &Body::Text(BYTE_ORDER_MARK.to_owned()));
+    } else if *body == Body::Empty {
+        track.received(line, &Body::Text(String::new()));
+    }
+    track.received(line, body);
 }
 
 /// The id of a message that is too large or deep to parse, so that its request need not time out.

@@ -23,7 +23,7 @@ use std::time::{Duration, Instant};
 use super::{ServerPlan, Target};
 use crate::console::Console;
 use crate::evidence::Evidence;
-use crate::transport::{Endpoint, Process};
+use crate::transport::{Endpoint, Process, Tap};
 use unreachable::Obstacle;
 
 pub struct Visit {
@@ -77,15 +77,17 @@ async fn visit(
     process: Option<Process>,
     console: &Console,
 ) -> Result<Visit, Obstacle> {
+    let tap = Tap::kept_if(plan.policy.goes_beyond_standard());
     let url = match &plan.target {
         Target::Stdio(launch) => {
             let evidence =
-                Box::pin(over_stdio::audit(launch, plan.limits, &plan.policy, console)).await?;
+                Box::pin(over_stdio::audit(launch, plan.limits, &plan.policy, &tap, console))
+                    .await?;
             return Ok(Visit { evidence, started: None });
         }
         Target::Http { url, .. } => url,
     };
-    let endpoint = Endpoint::new(url.clone(), plan.headers.clone());
+    let endpoint = Endpoint::new(url.clone(), plan.headers.clone()).tapped(&tap);
     console.progress("Auditing the server");
     let outcome = Box::pin(over_http::audit(&endpoint, plan.limits, &plan.policy)).await;
     let (evidence, started) = match (outcome, process) {
@@ -96,5 +98,8 @@ async fn visit(
     };
     let has_header = plan.headers.get("authorization").is_some_and(|value| !value.is_empty());
     let authenticated = has_header || url.password().is_some();
-    Ok(Visit { evidence: Evidence { authenticated, ..evidence }, started })
+    Ok(Visit {
+        evidence: Evidence { authenticated, transcript: tap.streams(), ..evidence },
+        started,
+    })
 }

@@ -12,7 +12,7 @@ use super::unreachable::Obstacle;
 use crate::console::Console;
 use crate::evidence::{AuditKind, Conversation, Evidence, FailureKind, Transport};
 use crate::rules::Policy;
-use crate::transport::{Call, Channel, Connection, Ending, Launch, Limits, Link, StdioServer};
+use crate::transport::{Call, Channel, Connection, Ending, Launch, Limits, Link, StdioServer, Tap};
 
 /// How long a process may seem to be in the way of the session's before it is ended.
 const LONGEST_STANDOFF: Duration = Duration::from_secs(10);
@@ -21,6 +21,7 @@ struct Audit<'a> {
     launch: &'a Launch,
     limits: Limits,
     skills: SkillsPlan,
+    tap: &'a Tap,
     console: &'a Console,
     /// Held alone for a second try, since some servers cannot run twice at once.
     turn: RwLock<()>,
@@ -54,6 +55,7 @@ pub async fn audit(
     launch: &Launch,
     limits: Limits,
     policy: &Policy,
+    tap: &Tap,
     console: &Console,
 ) -> Result<Evidence, Obstacle> {
     console.progress("Starting the server");
@@ -61,6 +63,7 @@ pub async fn audit(
         launch,
         limits,
         skills: SkillsPlan::new(policy, limits),
+        tap,
         console,
         turn: RwLock::new(()),
         handshake: watch::Sender::new(None),
@@ -77,6 +80,7 @@ pub async fn audit(
         stateless: stateless.conversation,
         probes: stateless.probes,
         second_connection,
+        transcript: tap.streams(),
         ..Evidence::new(kind, None, Some(Transport::Stdio))
     };
     if let Some(line) = stray_line {
@@ -240,7 +244,7 @@ impl Audit<'_> {
     }
 
     fn start(&self) -> Result<StdioServer, Obstacle> {
-        StdioServer::launch(self.launch, self.console)
+        StdioServer::launch_tapped(self.launch, self.console, self.tap)
             .map_err(|error| Obstacle::launch(self.launch, &error))
     }
 }

@@ -1,0 +1,87 @@
+//! Every message of an audit in the order of its stream, whether or not a request waited for it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Evidence, Reply, Skip};
+use crate::spec::{META_PREFIX, SESSION_HEADER};
+
+/// One process's pipes, one HTTP exchange, or one legacy SSE connection.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Stream {
+    pub carrier: Carrier,
+    /// The session that the HTTP request named. Under this key a recording masks it.
+    #[serde(rename = "mcp-session-id", skip_serializing_if = "Option::is_none")]
+    pub named_session: Option<String>,
+    /// The status and headers of an HTTP response.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub head: Option<Reply>,
+    pub entries: Vec<Entry>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub event_ids: Vec<String>,
+    /// An event or a line of JSON held bytes that are no UTF-8.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_misencoded: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Carrier {
+    #[default]
+    Stdio,
+    LegacySse,
+    Post,
+    Get,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Entry {
+    /// A request or notification of the audit.
+    Sent(Value),
+    /// Any JSON from the server. A result, and any very large member, is kept only as its type.
+    Received(#[serde(deserialize_with = "crate::text::json::literal")] Value),
+    /// A line, event or body that is not JSON.
+    Text(String),
+}
+
+impl Stream {
+    pub fn sent(&self) -> impl Iterator<Item = &Value> {
+        self.entries.iter().filter_map(|entry| match entry {
+            Entry::Sent(message) => Some(message),
+            _ => None,
+        })
+    }
+
+    pub fn received(&self) -> impl Iterator<Item = &Value> {
+        self.entries.iter().filter_map(|entry| match entry {
+            Entry::Received(message) => Some(message),
+            _ => None,
+        })
+    }
+
+    /// It opens with a request of the stateless lifecycle. On stdio, `initialize` can still follow.
+    pub fn is_stateless(&self) -> bool {
+        let meta = self.sent().next().and_then(|first| first["params"]["_meta"].as_object());
+        meta.is_some_and(|meta| meta.keys().any(|key| key.starts_with(META_PREFIX)))
+    }
+
+    /// False for an HTTP exchange that was refused.
+    pub fn is_success(&self) -> bool {
+        self.head.as_ref().is_none_or(Reply::is_success)
+    }
+
+    /// The session that it belongs to, or that it opens.
+    pub fn session(&self) -> Option<&str> {
+        self.named_session.as_deref().or_else(|| self.head.as_ref()?.header(SESSION_HEADER))
+    }
+}
+
+impl Evidence {
+    /// In no particular order. Only an audit that runs a rule outside `standard` keeps them.
+    pub fn streams(&self) -> Result<&[Stream], Skip> {
+        Skip::InsufficientData.when(self.transcript.is_empty())?;
+        Ok(&self.transcript)
+    }
+}
