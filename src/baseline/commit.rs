@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::portable::Portable;
 use crate::report::{ConfigFacts, Report, RuleResult, Surface};
-use crate::text::{Redactor, UntrustedJson};
+use crate::text::{Redactor, Untrusted, UntrustedJson};
 
 /// The other keys hold list positions, counts of releases and raw answers, or repeat `findings`.
 const LASTING_DETAILS: [&str; 3] = ["severity_default", "http_status", "error_code"];
@@ -21,7 +21,7 @@ pub fn fit_to_commit(report: &Report, root: &Path) -> Report {
 fn fit(report: &mut Report, portable: &Portable) {
     (report.generated_at, report.diff, report.gate) = (None, None, None);
     report.smoke = None;
-    super::security::fit_to_commit(report);
+    fit_security(report);
     report.waivers.clear();
     if report.package.is_none() {
         report.target = portable.target(&report.target);
@@ -87,4 +87,25 @@ fn keeping(object: &UntrustedJson, is_kept: impl Fn(&str) -> bool) -> UntrustedJ
         .map(|(key, value)| (key.clone(), value.clone()))
         .collect();
     Redactor::default().json(&kept.into()).with_sorted_keys()
+}
+
+/// Keeps the verdicts. Messages and exchanges hold nonces and the server's data, so they go.
+fn fit_security(report: &mut Report) {
+    report.security = report.security_run().cloned();
+    if let Some(security) = &mut report.security {
+        security.reason = security.reason.as_ref().map(|_| "A baseline keeps no reason.".into());
+        for check in &mut security.checks {
+            (check.message, check.exchanges) = (Untrusted::default(), Vec::new());
+        }
+        security.checks.sort_by_cached_key(|it| {
+            (it.check_id.clone(), it.subject.clone(), it.pointer.clone(), it.verdict as u8)
+        });
+        security.checks.dedup_by_key(|check| (check.fingerprint(), check.verdict));
+    }
+    for finding in report.findings.iter_mut().flatten() {
+        if let Some(weakness) = &mut finding.security {
+            weakness.exchanges.clear();
+            finding.message = "The check failed.".into();
+        }
+    }
 }

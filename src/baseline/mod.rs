@@ -9,8 +9,6 @@ mod gate;
 mod parse;
 mod portable;
 mod schema;
-mod security;
-mod smoke_gate;
 #[cfg(test)]
 mod tests;
 mod waivers;

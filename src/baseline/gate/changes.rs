@@ -1,16 +1,14 @@
 //! The gates that compare with a baseline.
 
-use super::{
-    ACCEPT_LABEL, Acceptance, Decision, Drift, MOST_NAMED, listed, named, open_at_or_above,
-};
+use super::levels::open_at_or_above;
+use super::wording::{change_label, finding_label, listed, named};
+use super::{ACCEPT_LABEL, Acceptance, Decision, Drift};
 use crate::baseline::drift::CATALOG_GAP;
 use crate::baseline::{Baseline, findings};
-use crate::report::{ChangeClass, Diff, Finding, Report, RuleId, SubjectKind, SurfaceChange};
+use crate::report::{ChangeClass, Diff, Report, RuleId};
 use crate::rules::Severity;
 use crate::spec::ListKind;
-use crate::text::Untrusted;
 
-const LONGEST_NAME: usize = 60;
 const REWRITE: &str = "Write it again with --write-baseline.";
 
 impl<'r> Decision<'r> {
@@ -36,12 +34,8 @@ impl<'r> Decision<'r> {
         self.require_coverage_from(severity);
         let new = open_at_or_above(self.report, diff.new_findings.clone(), severity);
         if !new.is_empty() {
-            let shown = new.iter().take(MOST_NAMED).map(finding_label).collect();
-            self.fail_for_change(&format!(
-                "New at {} or above: {}.",
-                severity.as_str(),
-                listed(shown, new.len())
-            ));
+            let labels = listed(new.iter().map(finding_label));
+            self.fail_for_change(&format!("New at {} or above: {labels}.", severity.as_str()));
         }
         if old.findings.is_none() || self.report.findings.is_none() {
             self.note("One report lists no findings, so a new fault under a rule that already failed goes unseen. Write the baseline again with --write-baseline.");
@@ -92,10 +86,8 @@ impl<'r> Decision<'r> {
             Drift::Any => (ChangeClass::Compatible, "The surface differs from the baseline"),
         };
         let changes = diff.surface_changes.iter().filter(|change| change.class >= mildest);
-        let count = changes.clone().count();
-        if count > 0 {
-            let shown = changes.take(MOST_NAMED).map(change_label).collect();
-            self.fail_for_change(&format!("{label}: {}.", listed(shown, count)));
+        if changes.clone().next().is_some() {
+            self.fail_for_change(&format!("{label}: {}.", listed(changes.map(change_label))));
         }
     }
 
@@ -175,20 +167,4 @@ impl<'r> Decision<'r> {
             ));
         }
     }
-}
-
-pub fn finding_label(finding: &Finding) -> String {
-    format!("{}{}", finding.rule_id, on(finding.subject.kind, &finding.subject.name))
-}
-
-fn change_label(change: &SurfaceChange) -> String {
-    format!("{}{}", change.code.unescaped(), on(change.kind, &change.name))
-}
-
-/// The name goes in a code span that it cannot end.
-fn on(kind: SubjectKind, name: &Option<Untrusted>) -> String {
-    let name =
-        name.as_ref().filter(|_| !matches!(kind, SubjectKind::Server | SubjectKind::Package));
-    let plain = name.map(|name| name.shortened(LONGEST_NAME).visible().replace('`', "'"));
-    plain.map(|name| format!(" on `{name}`")).unwrap_or_default()
 }

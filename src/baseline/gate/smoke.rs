@@ -4,26 +4,20 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::add_checks;
+use super::wording::{LONGEST_NAME, MOST_NAMED, listed, sentence};
 use crate::exercise::Check;
 use crate::report::{CheckVerdict, Gate, Smoke, SmokeCheck};
-use crate::text::{Redactor, Untrusted};
+use crate::text::Untrusted;
 
-const MOST_CHECKS_NAMED: usize = 5;
-const LONGEST_NAME: usize = 60;
-
-/// Comes after every other gate, whose failure outranks this one's.
 pub(super) fn apply(smoke: &Smoke, gate: &mut Gate) {
     let reasons = reasons(smoke);
-    gate.applied.push("smoke".into());
-    gate.only_checks_failed = gate.passed && !reasons.is_empty();
-    gate.passed &= reasons.is_empty();
-    // The names in them are redacted already.
-    gate.reasons.extend(reasons.iter().map(|reason| Redactor::default().text(reason)));
+    add_checks(gate, "smoke", &reasons);
     let mut notes = unjudged_calls(smoke);
     if reasons.is_empty() {
         notes.extend(doubts(smoke));
     }
-    gate.notes.extend(notes.iter().map(|note| Redactor::default().text(note)));
+    gate.notes.extend(notes.iter().map(|note| sentence(note)));
 }
 
 fn reasons(smoke: &Smoke) -> Vec<String> {
@@ -53,7 +47,7 @@ fn unjudged_calls(smoke: &Smoke) -> Vec<String> {
         by_cause.entry(&check.message).or_default().push(check);
     }
     let mut causes = by_cause.iter();
-    let shown = causes.by_ref().take(MOST_CHECKS_NAMED);
+    let shown = causes.by_ref().take(MOST_NAMED);
     let mut notes: Vec<String> = shown
         .map(|(cause, checks)| format!("No verdict for {}. {}", named(checks), cause.visible()))
         .collect();
@@ -118,11 +112,7 @@ fn was_sent(check: &SmokeCheck) -> bool {
 }
 
 fn named(checks: &[&SmokeCheck]) -> String {
-    let shown: Vec<String> = checks.iter().copied().take(MOST_CHECKS_NAMED).map(label).collect();
-    match checks.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    listed(checks.iter().copied().map(label))
 }
 
 fn label(check: &SmokeCheck) -> String {

@@ -1,21 +1,17 @@
-//! The security plan in the gate and in a baseline.
+//! What the security plan adds to the gate.
 
 use std::collections::BTreeSet;
 
-use super::gate::{MOST_NAMED, finding_label, listed, sentence};
+use super::add_checks;
+use super::wording::{finding_label, listed, sentence};
 use crate::render::statement;
-use crate::report::{CheckVerdict, Finding, Gate, Report, Security, SecurityCheck};
-use crate::text::Untrusted;
+use crate::report::{CheckVerdict, Finding, FindingSubject, Gate, Report, Security, SecurityCheck};
 
-/// Comes after every other gate, whose failure outranks this one's.
-pub(super) fn gate(report: &Report, gate: &mut Gate) {
+pub(super) fn apply(report: &Report, gate: &mut Gate) {
     gate.notes.extend(notes(report).iter().map(|note| sentence(note)));
-    let Some(security) = report.security_run() else { return };
-    let reasons = reasons(report, security);
-    gate.applied.push("security".into());
-    gate.only_checks_failed |= gate.passed && !reasons.is_empty();
-    gate.passed &= reasons.is_empty();
-    gate.reasons.extend(reasons.iter().map(|reason| sentence(reason)));
+    if let Some(security) = report.security_run() {
+        add_checks(gate, "security", &reasons(report, security));
+    }
 }
 
 fn reasons(report: &Report, security: &Security) -> Vec<String> {
@@ -26,11 +22,9 @@ fn reasons(report: &Report, security: &Security) -> Vec<String> {
     }
     let failed = &security.controls.failed;
     if !failed.is_empty() {
-        let shown =
-            failed.iter().take(MOST_NAMED).map(|it| statement::subject(it.kind, it.name.as_ref()));
         reasons.push(format!(
             "The owner's own call did not work for {}, so a refusal there proves nothing. Check the first identity's token, the arguments in [[security.calls]] and the server's rate limit.",
-            listed(shown.collect(), failed.len())
+            listed(failed.iter().map(subject_label))
         ));
     }
     let undecided: Vec<_> = undecided_denials(security).filter(|it| !it.lacks_consent()).collect();
@@ -64,9 +58,11 @@ fn undecided_denials(security: &Security) -> impl Iterator<Item = &SecurityCheck
 
 fn subjects(checks: &[&SecurityCheck]) -> String {
     let subjects: BTreeSet<_> = checks.iter().map(|it| &it.subject).collect();
-    let shown =
-        subjects.iter().take(MOST_NAMED).map(|it| statement::subject(it.kind, it.name.as_ref()));
-    listed(shown.collect(), subjects.len())
+    listed(subjects.into_iter().map(subject_label))
+}
+
+fn subject_label(subject: &FindingSubject) -> String {
+    statement::subject(subject.kind, subject.name.as_ref())
 }
 
 fn notes(report: &Report) -> Vec<String> {
@@ -100,27 +96,5 @@ fn notes(report: &Report) -> Vec<String> {
 fn named(findings: &[&Finding]) -> String {
     let mut seen = BTreeSet::new();
     let labels = findings.iter().map(|finding| finding_label(finding));
-    let labels: Vec<String> = labels.filter(|label| seen.insert(label.clone())).collect();
-    listed(labels.iter().take(MOST_NAMED).cloned().collect(), labels.len())
-}
-
-/// Keeps the verdicts. Messages and exchanges hold nonces and the server's data, so they go.
-pub(super) fn fit_to_commit(report: &mut Report) {
-    report.security = report.security_run().cloned();
-    if let Some(security) = &mut report.security {
-        security.reason = security.reason.as_ref().map(|_| "A baseline keeps no reason.".into());
-        for check in &mut security.checks {
-            (check.message, check.exchanges) = (Untrusted::default(), Vec::new());
-        }
-        security.checks.sort_by_cached_key(|it| {
-            (it.check_id.clone(), it.subject.clone(), it.pointer.clone(), it.verdict as u8)
-        });
-        security.checks.dedup_by_key(|check| (check.fingerprint(), check.verdict));
-    }
-    for finding in report.findings.iter_mut().flatten() {
-        if let Some(weakness) = &mut finding.security {
-            weakness.exchanges.clear();
-            finding.message = "The check failed.".into();
-        }
-    }
+    listed(labels.filter(|label| seen.insert(label.clone())))
 }

@@ -1,0 +1,101 @@
+//! Fails a gate that lacks the evidence which it needs.
+
+use super::Decision;
+use super::wording::named;
+use crate::evidence::Skip;
+use crate::report::{Report, RuleId, RuleResult};
+use crate::rules::{self, Group, Severity};
+use crate::spec::ListKind;
+
+impl<'r> Decision<'r> {
+    /// A skipped rule stands outside the score, so whatever went unseen would look clean.
+    pub(super) fn require_evidence(&mut self, lists: &[ListKind]) {
+        let report = self.report;
+        self.require_listings(lists);
+        let is_explained = report.partial || (report.catalog_only && lists_nothing(report));
+        if !is_explained && report.parts().all(|part| part.all_results().next().is_none()) {
+            self.fail("No rule was judged, so there is nothing to pass.");
+        }
+        if lists == ListKind::ALL && report.has_unread_skills() {
+            self.fail_for_unread("skills/list");
+        }
+        self.require_recorded(lists != ListKind::ALL);
+        let crashed: Vec<RuleId> = report
+            .parts()
+            .flat_map(|part| &part.skipped_rules)
+            .filter(|skipped| skipped.reason == Skip::RuleError)
+            .map(|skipped| skipped.rule_id.clone())
+            .collect();
+        if !crashed.is_empty() {
+            self.fail(&format!(
+                "A fault in mcpscore left no verdict for {}. Report it, and turn the rule off until it is mended.",
+                named(&crashed)
+            ));
+        }
+    }
+
+    pub(super) fn require_listings(&mut self, lists: &[ListKind]) {
+        let report = self.report;
+        if report.partial {
+            self.fail("The audit is partial, so most rules could not run. Give it a valid credential with --token or --header.");
+        } else if report.catalog_only && lists_nothing(report) {
+            self.fail("The catalog lists no item, so there is nothing to pass.");
+        }
+        for kind in report.unread_lists().filter(|kind| lists.contains(kind)) {
+            self.fail_for_unread(kind.method());
+        }
+    }
+
+    fn fail_for_unread(&mut self, method: &str) {
+        self.fail(&format!(
+            "The answer to {method} could not be read in full, so some items were never judged."
+        ));
+    }
+
+    fn require_recorded(&mut self, only_readiness: bool) {
+        let unrecorded = &self.report.unrecorded_rules;
+        let is_readiness =
+            |id: &RuleId| rules::find(id.as_str()).is_some_and(|r| r.group == Group::Readiness);
+        if unrecorded.iter().any(|id| !only_readiness || is_readiness(id)) {
+            let ids = named(unrecorded);
+            self.fail(&format!("The recording has no evidence for {ids}. Record again with this rule set and config."));
+        }
+    }
+
+    /// A lost rule could hide a finding, at the severity that the config gives it now.
+    pub(super) fn require_coverage_from(&mut self, severity: Severity) {
+        let weight_now = |result: &RuleResult| {
+            let reranked =
+                |report: &Report| report.config.as_ref()?.reranked.get(&result.rule_id).copied();
+            let default = self.old.and_then(reranked).map_or(result.severity, |rank| rank.from);
+            reranked(self.report).map_or(default, |rank| rank.to)
+        };
+        let counted =
+            self.old.into_iter().flat_map(Report::parts).flat_map(Report::counted_results);
+        if self.lost(counted).into_iter().any(|result| weight_now(result) >= severity) {
+            self.fail_for_lost_coverage();
+        }
+    }
+
+    fn lost_rules(&self) -> &'r [RuleId] {
+        self.report.diff.as_ref().map_or(&[], |diff| &diff.lost_rules)
+    }
+
+    /// Those of the baseline's results for which there is no evidence now.
+    pub(super) fn lost(
+        &self,
+        results: impl Iterator<Item = &'r RuleResult>,
+    ) -> Vec<&'r RuleResult> {
+        results.filter(|result| self.lost_rules().contains(&result.rule_id)).collect()
+    }
+
+    pub(super) fn fail_for_lost_coverage(&mut self) {
+        let lost = named(self.lost_rules());
+        self.fail(&format!("Coverage was lost. Judged in the baseline, but not now: {lost}."));
+    }
+}
+
+fn lists_nothing(report: &Report) -> bool {
+    let mut surfaces = report.surface.iter();
+    surfaces.all(|surface| ListKind::ALL.into_iter().all(|kind| surface.items(kind).is_empty()))
+}

@@ -1,0 +1,49 @@
+//! What the gates are asked to hold.
+
+use crate::rules::Severity;
+
+pub const ACCEPT_LABEL: &str = "mcpscore-accept";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Thresholds {
+    pub min_score: Option<u32>,
+    pub min_readiness: Option<u32>,
+    pub min_package: Option<u32>,
+    pub fail_on: Option<Severity>,
+    /// In percentage points.
+    pub max_drop: Option<f64>,
+    pub fail_on_new: Option<Severity>,
+    pub fail_on_drift: Option<Drift>,
+    pub acceptance: Acceptance,
+}
+
+impl Thresholds {
+    pub fn needs_baseline(&self) -> bool {
+        self.max_drop.is_some() || self.fail_on_new.is_some() || self.fail_on_drift.is_some()
+    }
+}
+
+/// Whether a pull request's label lets its changes through the gates that use a baseline.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Acceptance {
+    #[default]
+    Impossible,
+    Offered,
+    Given,
+}
+
+/// Which changes to the surface fail, from the strictest setting.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Drift {
+    Any,
+    Breaking,
+}
+
+impl Drift {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Any => "any",
+            Self::Breaking => "breaking",
+        }
+    }
+}
