@@ -1,4 +1,6 @@
 //! Flags, Action inputs and the config file are layers of [`Options`], which become [`Settings`].
+//!
+//! Each stage owns the type of its input, and this module fills it in. No stage imports it.
 
 mod clients;
 mod discover;

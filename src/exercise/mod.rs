@@ -7,5 +7,4 @@ mod schema;
 pub mod security;
 mod smoke;
 
-pub use schema::local_pointer;
 pub use smoke::{Check, Named, SmokePlan, smoke};

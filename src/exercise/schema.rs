@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use jsonschema::{ValidationError, ValidationOptions, Validator};
-use percent_encoding::percent_decode_str;
 use serde_json::Value;
+
+use crate::text::local_pointer;
 
 const MOST_NODES: usize = 20_000;
 /// Subschemas that apply to one value. References that fork can make these grow exponentially.
@@ -53,12 +54,6 @@ pub fn misfit(validator: &Validator, instance: &Value) -> Option<String> {
     })
 }
 
-/// The JSON Pointer of a `$ref` into the same document.
-pub fn local_pointer(schema: &Value) -> Option<String> {
-    let fragment = schema.get("$ref")?.as_str()?.strip_prefix('#')?;
-    Some(percent_decode_str(fragment).decode_utf8().ok()?.into_owned())
-}
-
 /// None past the limits, which a loop always reaches.
 fn cost_in_place(
     root: &Value,
@@ -74,7 +69,8 @@ fn cost_in_place(
     }
     let listed = ["allOf", "anyOf", "oneOf"].iter().filter_map(|key| node[key].as_array());
     let single = ["not", "if", "then", "else"].iter().filter_map(|key| node.get(key));
-    let referred = local_pointer(node).and_then(|pointer| root.pointer(&pointer));
+    let referred =
+        node["$ref"].as_str().and_then(local_pointer).and_then(|pointer| root.pointer(&pointer));
     let mut cost = 1;
     for inner in listed.flatten().chain(single).chain(referred) {
         cost += cost_in_place(root, inner, depth + 1, costs)?;

@@ -20,6 +20,6 @@ pub use decode::decode;
 pub use digest::{digest_json, digest_text};
 pub use likeness::closest;
 pub use pattern::Pattern;
-pub use pointer::{child_pointer, extend_pointer};
+pub use pointer::{child_pointer, extend_pointer, local_pointer};
 pub use redact::Redactor;
 pub use untrusted::{Untrusted, UntrustedJson};

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use percent_encoding::percent_decode_str;
+
 /// The pointer to the member `key` of the value at `parent`.
 pub fn child_pointer(parent: &str, key: &str) -> String {
     let mut pointer = String::with_capacity(parent.len() + key.len() + 1);
@@ -17,6 +19,11 @@ pub fn extend_pointer(pointer: &mut String, key: &str) {
     } else {
         pointer.push_str(key);
     }
+}
+
+/// The pointer of a `$ref` into the same document.
+pub fn local_pointer(reference: &str) -> Option<String> {
+    Some(percent_decode_str(reference.strip_prefix('#')?).decode_utf8().ok()?.into_owned())
 }
 
 /// What `find` finds in `text` once the escapes of a pointer are undone, as spans of `text`.

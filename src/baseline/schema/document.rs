@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use crate::exercise::local_pointer;
 use crate::text::child_pointer;
+use crate::text::local_pointer;
 
 const MOST_STEPS: usize = 1_000_000;
 pub const DEEPEST: usize = 48;
@@ -124,7 +124,7 @@ impl<'a> Document<'a> {
         let own_id = self.root["$id"].as_str().unwrap_or_default();
         let reference = node.value["$ref"].as_str()?;
         let local = reference.strip_prefix(own_id).unwrap_or(reference);
-        let pointer = local_pointer(&serde_json::json!({"$ref": local}))?;
+        let pointer = local_pointer(local)?;
         match self.root.pointer(&pointer) {
             Some(value) => Some(Node { value, pointer: pointer.into() }),
             None => self.anchors.get(pointer.as_str()).cloned(),

@@ -1,6 +1,6 @@
 //! When a run fails.
 
-use crate::baseline::Drift;
+use crate::baseline::{Acceptance, Drift, Thresholds};
 use crate::config::table::{Read, Table};
 use crate::config::values;
 use crate::rules::Severity;
@@ -53,5 +53,21 @@ impl GateOptions {
             fail_on_drift: table.value("fail_on_drift", values::drift)?,
             max_drop: table.value("max_drop", values::points)?,
         })
+    }
+}
+
+impl From<GateOptions> for Thresholds {
+    fn from(gate: GateOptions) -> Self {
+        Self {
+            min_score: gate.min_score,
+            min_readiness: gate.min_readiness,
+            min_package: gate.min_package,
+            fail_on: gate.fail_on,
+            fail_on_new: gate.fail_on_new,
+            fail_on_drift: gate.fail_on_drift,
+            max_drop: gate.max_drop,
+            // No option gives it: only a label on a pull request does.
+            acceptance: Acceptance::Impossible,
+        }
     }
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::config::table::{Read, Table};
 use crate::config::values;
+use crate::transport::Limits;
 
 #[derive(Clone, Default, clap::Args)]
 pub struct LimitOptions {
@@ -33,5 +34,11 @@ impl LimitOptions {
             startup_timeout: table.value("startup_timeout", values::seconds)?,
             deadline: table.value("deadline", values::seconds)?,
         })
+    }
+}
+
+impl From<LimitOptions> for Limits {
+    fn from(LimitOptions { timeout, startup_timeout, deadline }: LimitOptions) -> Self {
+        Self { timeout, startup_timeout, deadline }
     }
 }

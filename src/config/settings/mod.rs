@@ -16,7 +16,7 @@ pub use fleet::FleetPlan;
 pub use outputs::{Format, Output, Outputs};
 pub use server::{Endpoint, ServerSettings};
 
-use super::options::{GateOptions, LimitOptions, PackageOptions};
+use super::options::PackageOptions;
 use super::{ConfigFile, Options, Variables, values};
 use crate::baseline::{Thresholds, Waiver};
 use crate::collect::PackagePlan;
@@ -208,34 +208,4 @@ fn package_plan(
         directory: std::env::current_dir().unwrap_or_default(),
         limits,
     }))
-}
-
-impl From<LimitOptions> for Limits {
-    fn from(LimitOptions { timeout, startup_timeout, deadline }: LimitOptions) -> Self {
-        Self { timeout, startup_timeout, deadline }
-    }
-}
-
-impl From<GateOptions> for Thresholds {
-    fn from(gate: GateOptions) -> Self {
-        let GateOptions {
-            min_score,
-            min_readiness,
-            min_package,
-            fail_on,
-            fail_on_new,
-            fail_on_drift,
-            max_drop,
-        } = gate;
-        Self {
-            min_score,
-            min_readiness,
-            min_package,
-            fail_on,
-            max_drop,
-            fail_on_new,
-            fail_on_drift,
-            ..Self::default()
-        }
-    }
 }

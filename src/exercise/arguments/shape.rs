@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::exercise::schema::local_pointer;
 use crate::text::child_pointer;
+use crate::text::local_pointer;
 
 const MOST_SHAPES: usize = 16;
 const MOST_STEPS: usize = 512;
@@ -32,7 +32,7 @@ impl<'s> Place<'s> {
     }
 
     fn referred(&self, root: &'s Value) -> Option<Self> {
-        let pointer = local_pointer(self.schema)?;
+        let pointer = local_pointer(self.schema["$ref"].as_str()?)?;
         if let Some(schema) = root.pointer(&pointer) {
             return Some(Self { schema, pointer: format!("#{pointer}") });
         }
