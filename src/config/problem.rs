@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use regex::Regex;
 
 use crate::error::Error;
-use crate::text::url_secrets;
+use crate::text::named_secrets;
 
 #[derive(Clone, Debug)]
 pub struct Problem {
@@ -48,8 +48,8 @@ fn without_credentials(line: &str) -> String {
         let secret = match found.get(1) {
             Some(name) => Some(until(&['"', '\'', '&'])).filter(|value| {
                 name.as_str() == "marker"
-                    || url_secrets::is_credential(name.as_str(), value)
-                    || url_secrets::looks_secret(value)
+                    || named_secrets::is_credential(name.as_str(), value)
+                    || named_secrets::looks_secret(value)
             }),
             None => until(&['"', '\'', '/']).rsplit_once('@').map(|(userinfo, _)| userinfo),
         };

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::rules::leaked_credentials;
 use crate::text::secrets::secrets_in;
-use crate::text::{digest_text, url_secrets};
+use crate::text::{digest_text, named_secrets};
 
 const BLANK: u8 = b'*';
 /// Far more than the fixed parts of any provider's format take.
@@ -87,7 +87,7 @@ fn blank_form(secret: &str) -> Vec<u8> {
 fn traits(value: &str) -> (Vec<&'static str>, bool, bool) {
     let classes = formats_of(value).into_iter().map(|(class, _)| class).collect();
     let is_leak = leaked_credentials(&format!("password={value}")).next().is_some();
-    (classes, is_leak, url_secrets::looks_secret(value))
+    (classes, is_leak, named_secrets::looks_secret(value))
 }
 
 fn formats_of(value: &str) -> Vec<(&'static str, Range<usize>)> {

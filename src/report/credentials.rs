@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::rules::leaked_credentials;
 use crate::spec::SESSION_HEADER;
-use crate::text::{Pattern, url_secrets};
+use crate::text::{Pattern, named_secrets};
 
 static USERINFO: Pattern = Pattern::new(&["@"], r#"://([^\s/?#"]+)@"#);
 static PARAMETER: Pattern = Pattern::new(&["?", "&"], r#"[?&]([\w.%-]+=[^\s&#"<>]+)"#);
@@ -18,7 +18,7 @@ pub fn credentials_in(key: Option<&str>, text: &str) -> Vec<Range<usize>> {
         let (name, value) = url::form_urlencoded::parse(text[pair.clone()].as_bytes()).next()?;
         let is_session = name.replace(['_', '-'], "").eq_ignore_ascii_case("sessionid");
         let start = pair.start + text[pair.clone()].find('=')? + 1;
-        (is_session || url_secrets::is_hidden(&name, &value)).then_some(start..pair.end)
+        (is_session || named_secrets::is_hidden(&name, &value)).then_some(start..pair.end)
     });
     let label = key.map(|key| format!("{key}=")).unwrap_or_default();
     let labelled = format!("{label}{text}");

@@ -7,6 +7,7 @@ mod digest;
 mod fragments;
 pub mod json;
 mod likeness;
+pub mod named_secrets;
 mod pattern;
 mod percent;
 mod pointer;

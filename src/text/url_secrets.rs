@@ -2,33 +2,7 @@
 
 use url::Url;
 
-const CREDENTIAL_NAMES: [&str; 6] =
-    ["token", "api_key", "apikey", "secret", "password", "authorization"];
-const CREDENTIAL_ENDINGS: [&str; 3] = ["_token", "_secret", "_api_key"];
-const DOUBTFUL_NAMES: [&str; 5] = ["key", "auth", "sig", "signature", "session"];
-const SECRET_PREFIXES: [&str; 7] = ["rdme_", "sk_", "rk_", "ghp_", "github_pat_", "xoxb-", "xoxp-"];
-
-/// Whether a decoded query parameter carries a credential.
-pub fn is_credential(name: &str, value: &str) -> bool {
-    let name = snake_case(name);
-    CREDENTIAL_NAMES.contains(&name.as_str())
-        || CREDENTIAL_ENDINGS.iter().any(|ending| name.ends_with(ending))
-        || (is_doubtful(&name) && looks_secret(value))
-}
-
-fn is_doubtful(snake_name: &str) -> bool {
-    DOUBTFUL_NAMES.contains(&snake_name) || snake_name.ends_with("_key")
-}
-
-/// Whether a value has the look of a generated key.
-pub fn looks_secret(value: &str) -> bool {
-    let lower = value.to_ascii_lowercase();
-    SECRET_PREFIXES.iter().any(|prefix| lower.starts_with(prefix))
-        || (value.len() >= 20
-            && value.chars().all(|c| c.is_ascii_alphanumeric() || "._~+/=- ".contains(c))
-            && value.contains(|c: char| c.is_ascii_alphabetic())
-            && value.contains(|c: char| c.is_ascii_digit()))
-}
+use super::named_secrets::{is_credential, is_hidden};
 
 /// The values in a URL that no output may show.
 pub fn secrets_in(url: &Url) -> Vec<String> {
@@ -90,43 +64,9 @@ pub fn without_userinfo(url: &Url) -> Url {
     bare
 }
 
-/// Wider than [`is_credential`]: a rule must not cry wolf, but masking too much harms no one.
-pub fn is_hidden(name: &str, value: &str) -> bool {
-    let is_short_word = value.len() < 8 && value.chars().all(|c| c.is_ascii_alphabetic());
-    is_credential(name, value)
-        || name.eq_ignore_ascii_case("code")
-        || (is_doubtful(&snake_case(name)) && !is_short_word)
-}
-
-fn snake_case(name: &str) -> String {
-    let mut snake = String::with_capacity(name.len());
-    let mut after_lower = false;
-    for character in name.chars() {
-        if character.is_uppercase() && after_lower {
-            snake.push('_');
-        }
-        after_lower = character.is_lowercase() || character.is_ascii_digit();
-        if matches!(character, '-' | '.') || character.is_whitespace() {
-            snake.push('_');
-        } else {
-            snake.extend(character.to_lowercase());
-        }
-    }
-    snake
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn credentials_are_known_by_name_or_by_value() {
-        assert!(is_credential("accessToken", "x"));
-        assert!(is_credential("X-Api-Key", "x"));
-        assert!(is_credential("key", "a1b2c3d4e5f6a7b8c9d0e1"));
-        assert!(!is_credential("key", "name"));
-        assert!(!is_credential("tokens", "a1b2c3d4e5f6a7b8c9d0e1"));
-    }
 
     #[test]
     fn a_masked_url_keeps_everything_but_its_secrets() {

@@ -9,20 +9,9 @@ use percent_encoding::percent_decode_str;
 use regex::Regex;
 use url::Url;
 
+use crate::text::named_secrets::{is_plain_word, is_secret_setting, looks_secret};
 use crate::text::{Redactor, url_secrets};
 
-const SECRET_NAME_ENDINGS: [&str; 10] = [
-    "key",
-    "token",
-    "secret",
-    "password",
-    "passwd",
-    "pass",
-    "_pat",
-    "credentials",
-    "auth",
-    "cookie",
-];
 const PUBLIC_HEADERS: [&str; 6] =
     ["accept", "content-type", "host", "mcp-protocol-version", "origin", "user-agent"];
 
@@ -37,8 +26,9 @@ pub(super) fn hide_url(url: &Url, redactor: &Redactor) {
 
 pub(super) fn hide_header(name: &str, value: &str, redactor: &Redactor) {
     let name = name.to_ascii_lowercase();
-    let is_plain_word = value.len() < 8 && value.chars().all(|c| c.is_ascii_alphabetic());
-    if PUBLIC_HEADERS.contains(&name.as_str()) || (is_plain_word && !is_secret(&name, value)) {
+    if PUBLIC_HEADERS.contains(&name.as_str())
+        || (is_plain_word(value) && !is_secret_setting(&name, value))
+    {
         return;
     }
     redactor.hide(value);
@@ -46,14 +36,14 @@ pub(super) fn hide_header(name: &str, value: &str, redactor: &Redactor) {
         let cookies = value.split(';').filter_map(|cookie| cookie.split_once('='));
         cookies.for_each(|(_, value)| redactor.hide(value));
     } else if let Some((scheme, credential)) = value.split_once(' ')
-        && (is_secret(&name, value) || scheme.eq_ignore_ascii_case("bearer"))
+        && (is_secret_setting(&name, value) || scheme.eq_ignore_ascii_case("bearer"))
     {
         redactor.hide(credential);
     }
 }
 
 pub fn hide_variable(name: &str, value: &str, redactor: &Redactor) {
-    if !value.starts_with(['/', '.', '~']) && url_secrets::looks_secret(value) {
+    if !value.starts_with(['/', '.', '~']) && looks_secret(value) {
         redactor.hide(value);
     }
     hide_named(name, value, redactor);
@@ -70,7 +60,7 @@ pub(super) fn hide_in_command(words: &[OsString], redactor: &Redactor) {
         if let Some((name, value)) = word.split_once('=') {
             hide_named(name.trim_start_matches('-'), value, redactor);
         }
-        if let Some((name, value)) = word.split_once(':').filter(|(n, v)| is_secret(n, v)) {
+        if let Some((name, value)) = word.split_once(':').filter(|(n, v)| is_secret_setting(n, v)) {
             hide_header(name, value.trim(), redactor);
         }
         let awaits_value = is_option && !word.contains('=');
@@ -79,7 +69,7 @@ pub(super) fn hide_in_command(words: &[OsString], redactor: &Redactor) {
 }
 
 fn hide_named(name: &str, value: &str, redactor: &Redactor) {
-    if is_secret(name, value) {
+    if is_secret_setting(name, value) {
         redactor.hide(value);
     }
     if let Ok(url) = Url::parse(value) {
@@ -98,19 +88,10 @@ fn hide_nested(text: &str, redactor: &Redactor) {
         return;
     }
     for (_, [name, value]) in MEMBER.captures_iter(text).map(|member| member.extract()) {
-        if is_secret(name, value) {
+        if is_secret_setting(name, value) {
             redactor.hide(value);
         }
     }
-}
-
-fn is_secret(name: &str, value: &str) -> bool {
-    let lower = name.to_ascii_lowercase();
-    let is_switch = ["true", "false", "none"].iter().any(|word| value.eq_ignore_ascii_case(word));
-    !is_switch
-        && !lower.starts_with("no-")
-        && (url_secrets::is_credential(name, value)
-            || SECRET_NAME_ENDINGS.iter().any(|ending| lower.ends_with(ending)))
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use crate::config::{Variables, values};
 use crate::error::Error;
 use crate::files;
 use crate::signin::SignIn;
-use crate::text::{Redactor, Untrusted, url_secrets};
+use crate::text::{Redactor, Untrusted, named_secrets, url_secrets};
 
 pub(super) const TOKEN_VARIABLE: &str = "MCPSCORE_TOKEN";
 
@@ -197,7 +197,7 @@ pub(super) fn value_of(
         Source::Variable(name) => variables.get(name).map(Into::into).ok_or_else(|| {
             // What was typed in place of a name may be the secret itself.
             let is_name = name.chars().all(|c| c.is_ascii_uppercase() || "_0123456789".contains(c))
-                && !url_secrets::looks_secret(&name.replace('_', "!"));
+                && !named_secrets::looks_secret(&name.replace('_', "!"));
             let name = if is_name { name } else { "it names" };
             let cause = format!("{label}: the environment variable {name} is not set");
             Error::usage(cause, "Set the variable, or remove the option.")

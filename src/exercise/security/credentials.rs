@@ -6,7 +6,8 @@ use secrecy::{ExposeSecret, SecretString};
 use super::{Bench, SecurityPlan, Who};
 use crate::collect::{ServerPlan, Target};
 use crate::text::Redactor;
-use crate::text::url_secrets::{is_hidden, without_secrets, without_userinfo};
+use crate::text::named_secrets::is_hidden;
+use crate::text::url_secrets::{without_secrets, without_userinfo};
 
 /// The server as `who` reaches it. The error says why they cannot.
 pub(super) fn reached_by(
