@@ -1,5 +1,9 @@
 //! What the server lists.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use jsonschema::Validator;
 use serde_json::{Value, json};
 
 use super::Flaw;
@@ -44,6 +48,18 @@ pub fn tools(flaw: Flaw) -> Vec<Value> {
         tool
     };
     TOOLS.into_iter().chain(unplanned).map(define).collect()
+}
+
+/// Each is compiled once, since the tests make many thousands of calls.
+pub fn validator(tool: &str) -> Option<&'static Validator> {
+    static VALIDATORS: LazyLock<HashMap<String, Validator>> = LazyLock::new(|| {
+        let compile = |tool: Value| {
+            let validator = jsonschema::validator_for(&tool["inputSchema"]).unwrap();
+            (tool["name"].as_str().unwrap().to_owned(), validator)
+        };
+        tools(Flaw::HasUnplannedTool).into_iter().map(compile).collect()
+    });
+    VALIDATORS.get(tool)
 }
 
 fn input_schema(tool: &str, argument: Option<&str>) -> Value {

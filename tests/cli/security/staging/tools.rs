@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use jsonschema::Validator;
 use serde_json::{Value, json};
 
 use super::catalog::{self, INVOICE_URI};
@@ -115,8 +116,7 @@ impl Billing {
 
     fn call(&mut self, params: &Value, caller: &Caller) -> Result<Value, Refusal> {
         let name = text(params, "name");
-        let tool = catalog::tools(self.flaw).into_iter().find(|tool| tool["name"] == name);
-        let tool = tool.ok_or((-32602, "No such tool".to_owned()))?;
+        let validator = catalog::validator(name).ok_or((-32602, "No such tool".to_owned()))?;
         self.log(name, caller);
         let arguments = params.get("arguments").cloned().unwrap_or(json!({}));
         let outcome = match self.flaw {
@@ -124,7 +124,7 @@ impl Billing {
                 Err("The text is too long".to_owned())
             }
             Flaw::ReturnsUnreadablyMuch if name == "get_status" => Ok("x".repeat(33 << 20)),
-            _ if self.accepts(&tool, &arguments) => self.run(name, &arguments, caller),
+            _ if self.accepts(name, validator, &arguments) => self.run(name, &arguments, caller),
             Flaw::BreaksOnBadArguments => return Err((-32603, "Internal error".to_owned())),
             Flaw::ShowsStackTrace => Err(STACK_TRACE.to_owned()),
             _ => Err("The arguments do not fit the schema".to_owned()),
@@ -138,15 +138,12 @@ impl Billing {
         Ok(result)
     }
 
-    fn accepts(&self, tool: &Value, arguments: &Value) -> bool {
-        let validator = jsonschema::validator_for(&tool["inputSchema"]).unwrap();
+    fn accepts(&self, tool: &str, validator: &Validator, arguments: &Value) -> bool {
         validator.iter_errors(arguments).all(|error| match self.flaw {
             Flaw::IgnoresKeyword(keyword) => {
-                tool["name"] == "list_orders" && error.schema_path().as_str().ends_with(keyword)
+                tool == "list_orders" && error.schema_path().as_str().ends_with(keyword)
             }
-            Flaw::EvaluatesOperators => {
-                tool["name"] == "find_supplier" && arguments["name"].is_object()
-            }
+            Flaw::EvaluatesOperators => tool == "find_supplier" && arguments["name"].is_object(),
             _ => false,
         })
     }
