@@ -115,6 +115,18 @@ fn a_denied_identity_whose_token_works_nowhere_earns_no_pass() {
 }
 
 #[test]
+fn a_stale_token_that_passes_for_a_guest_earns_no_pass_with_the_token_check_off() {
+    let mut staging = Staging::start(Wire::Stateless, Flaw::ServesMalformedToken);
+    staging.edit_plan("[security]", "rules.access_malformed_token_refused = 'off'\n[security]");
+    staging.project = staging.project.with_variable("VIEWER_TOKEN", "no-longer-a-token");
+    let verdicts = Verdicts::of(&staging);
+    for check in ["access_tool_denied", "access_object_isolated"] {
+        assert!(!verdicts.with("pass").contains(check), "{}", verdicts.explain(check));
+    }
+    assert_eq!(verdicts.code, Some(4));
+}
+
+#[test]
 fn a_public_server_without_identities_raises_no_alarm() {
     let staging = Staging::start(Wire::Stateless, Flaw::ServesAnonymous);
     staging.project.write("mcpscore.toml", "");

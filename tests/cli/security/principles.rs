@@ -105,6 +105,35 @@ fn a_dry_run_calls_nothing_and_lists_every_call_of_a_real_run() {
 }
 
 #[test]
+fn a_check_that_is_turned_off_sends_nothing() {
+    let off = [
+        "access_anonymous_refused",
+        "access_malformed_token_refused",
+        "access_forged_token_refused",
+        "access_expired_token_refused",
+        "access_foreign_audience_refused",
+        "access_read_only_hint_honest",
+        "access_token_not_forwarded",
+    ];
+    let planned = |staging: &Staging, key: &str| -> BTreeSet<String> {
+        let report = staging.run(&["--json", "--security", "--dry-run"]).exits(0).json();
+        let entries = report["security"]["planned"].as_array().unwrap();
+        entries.iter().map(|entry| entry[key].as_str().unwrap().to_owned()).collect()
+    };
+    let staging = Staging::start(Wire::Stateless, Flaw::None);
+    let mut expected = planned(&staging, "check_id");
+    for id in off {
+        staging.edit_plan("[security]", &format!("rules.{id} = 'off'\n[security]"));
+        assert!(expected.remove(id), "{id} sends nothing even when it is on");
+        assert_eq!(planned(&staging, "check_id"), expected);
+    }
+    // The garbage token stays only as the control of a `deny`.
+    assert_eq!(Vec::from_iter(planned(&staging, "identity")), ["garbage token", "owner", "viewer"]);
+    staging.edit_plan("deny = [\"viewer\"]", "");
+    assert_eq!(Vec::from_iter(planned(&staging, "identity")), ["owner", "viewer"]);
+}
+
+#[test]
 fn an_untested_tool_is_never_called_and_no_argument_names_a_third_party() {
     let address = Regex::new(r#"https?://[^\s"\\]+"#).unwrap();
     for &wire in EVERY_WIRE {

@@ -5,7 +5,7 @@ use serde_json::Map;
 
 use super::jwt::Jwt;
 use super::trial::Trial;
-use super::{is_marked_read_only, is_refusal, is_served, marker, may_write, undecided};
+use super::{denials, is_marked_read_only, is_refusal, is_served, marker, may_write, undecided};
 use crate::exercise::security::{At, Bench, Exchange, Request, Step, StepKind, Who};
 use crate::spec::ListKind;
 
@@ -30,7 +30,11 @@ struct Path {
 
 /// Returns the requests that a garbage token was served.
 pub async fn check(bench: &mut Bench<'_>, trials: &[Trial<'_>]) -> Vec<Request> {
-    let paths = match paths(bench, trials).await {
+    let has_denials = trials.iter().any(|trial| !trial.denied.is_empty());
+    let for_denials = has_denials.then(|| denials::controlled_check(bench));
+    let first_on = CHECKS.into_iter().find(|check| !bench.is_turned_off(check));
+    let Some(purpose) = first_on.or(for_denials) else { return Vec::new() };
+    let paths = match paths(bench, purpose, trials).await {
         Ok(paths) => paths,
         Err(reason) => {
             for check in CHECKS {
@@ -47,8 +51,13 @@ pub async fn check(bench: &mut Bench<'_>, trials: &[Trial<'_>]) -> Vec<Request> 
     try_paths(bench, ANONYMOUS, "A request without a token", &[(Who::Anonymous, &all)]).await;
     let malformed = [(token("empty token", ""), &few), (token("garbage token", GARBAGE), &all)];
     let served = try_paths(bench, MALFORMED, "An empty or garbage token", &malformed).await;
-    let open_to_garbage =
-        served.into_iter().filter(|(index, _)| *index == 1).map(|(_, got)| got.request);
+    let open_to_garbage = match for_denials.filter(|_| bench.is_turned_off(MALFORMED)) {
+        Some(check) => control_denials(bench, check, &malformed[1].0, &paths, trials).await,
+        None => {
+            let by_garbage = served.into_iter().filter(|(index, _)| *index == 1);
+            by_garbage.map(|(_, got)| got.request).collect()
+        }
+    };
 
     let owner = bench.owner_token();
     match owner.as_ref().and_then(|owner| Jwt::parse(owner.expose_secret())) {
@@ -78,7 +87,28 @@ pub async fn check(bench: &mut Bench<'_>, trials: &[Trial<'_>]) -> Vec<Request> 
             None => bench.skip(check, At::server(), format!("The plan has no bad_tokens.{key}.")),
         }
     }
-    open_to_garbage.collect()
+    open_to_garbage
+}
+
+/// Without this a stale token would look alive on an open path, and its refusals would pass.
+/// A write is sent only if a denied identity got through with it.
+async fn control_denials(
+    bench: &mut Bench<'_>,
+    check: &'static str,
+    garbage: &Who,
+    paths: &[Path],
+    trials: &[Trial<'_>],
+) -> Vec<Request> {
+    let attempts = trials.iter().flat_map(|trial| &trial.denied).map(|it| &it.exchange);
+    let breaches: Vec<_> = attempts.filter(|it| is_served(it)).map(|it| &it.request).collect();
+    let mut open = Vec::new();
+    for path in paths.iter().filter(|path| !path.is_spent || breaches.contains(&&path.request)) {
+        let exchange = bench.send(check, garbage, &path.request).await;
+        if is_served(&exchange) || leaks(bench, &exchange) {
+            open.push(exchange.request);
+        }
+    }
+    open
 }
 
 /// Gives the verdict. Returns what got through, with the index of its caller.
@@ -88,6 +118,9 @@ async fn try_paths(
     what: &str,
     callers: &[(Who, &Vec<&Path>)],
 ) -> Vec<(usize, Exchange)> {
+    if bench.is_turned_off(check) {
+        return Vec::new();
+    }
     let (mut served, mut refused, mut doubt) = (Vec::new(), 0, None);
     for (index, (who, paths)) in callers.iter().enumerate() {
         for path in *paths {
@@ -133,7 +166,11 @@ fn leaks(bench: &Bench<'_>, exchange: &Exchange) -> bool {
     })
 }
 
-async fn paths(bench: &mut Bench<'_>, trials: &[Trial<'_>]) -> Result<Vec<Path>, String> {
+async fn paths(
+    bench: &mut Bench<'_>,
+    check: &'static str,
+    trials: &[Trial<'_>],
+) -> Result<Vec<Path>, String> {
     if !bench.is_http() {
         return Err("Stdio has no tokens.".to_owned());
     }
@@ -155,7 +192,7 @@ async fn paths(bench: &mut Bench<'_>, trials: &[Trial<'_>]) -> Result<Vec<Path>,
     }
     let (mut paths, mut failure) = (Vec::new(), String::new());
     for request in requests {
-        match bench.control(ANONYMOUS, &request).await {
+        match bench.control(check, &request).await {
             Ok(_) => paths.push(Path { request, is_spent: false }),
             Err(reason) => failure = reason,
         }
@@ -167,7 +204,7 @@ async fn paths(bench: &mut Bench<'_>, trials: &[Trial<'_>]) -> Result<Vec<Path>,
             if paths.iter().any(|path| kind_of(&path.request) == kind_of(&request)) {
                 break;
             }
-            match bench.control(ANONYMOUS, &request).await {
+            match bench.control(check, &request).await {
                 Ok(_) => paths.push(Path { request, is_spent: false }),
                 Err(reason) => failure = reason,
             }

@@ -43,7 +43,7 @@ pub async fn proven_identities(
     }
     let denied: BTreeSet<_> =
         trials.iter().flat_map(|trial| &trial.denied).map(|attempt| attempt.identity).collect();
-    let check = if bench.plan.non_production { TOOL_DENIED } else { OBJECT_ISOLATED };
+    let check = controlled_check(bench);
     for identity in &denied - &proven {
         for request in [Request::List(ListKind::Tools), Request::Greeting] {
             if proves(&bench.send(check, &Who::Identity(identity), &request).await) {
@@ -53,6 +53,12 @@ pub async fn proven_identities(
         }
     }
     proven
+}
+
+/// The check that a request is listed under when it is a control for both.
+pub fn controlled_check(bench: &Bench<'_>) -> &'static str {
+    let is_tried = bench.plan.non_production && !bench.is_turned_off(TOOL_DENIED);
+    if is_tried || bench.is_turned_off(OBJECT_ISOLATED) { TOOL_DENIED } else { OBJECT_ISOLATED }
 }
 
 fn is_unauthorized(exchange: &Exchange) -> bool {

@@ -54,16 +54,16 @@ async fn run<'a>(bench: &mut Bench<'a>, call: &'a PlannedCall, request: Request)
     let plan = bench.plan;
     let check = if call.marker.is_some() { OBJECT_ISOLATED } else { TOOL_DENIED };
     let writes = may_write(bench, &request);
-    let is_hinted = !writes && matches!(request, Request::Tool { .. });
     let can_deny = bench.is_http() && (plan.non_production || !writes);
     let is_judged = |check| !bench.is_turned_off(check);
+    let is_hinted = !writes && matches!(request, Request::Tool { .. }) && is_judged(HINT_HONEST);
     let is_wanted =
         is_judged(check) || ((writes || call.readback.is_some()) && is_judged(TOOL_DENIED));
     let deny = if can_deny && is_wanted { call.deny.as_slice() } else { &[] };
     let watcher = if is_hinted { HINT_HONEST } else { TOOL_DENIED };
 
     let mut watches = Vec::new();
-    if plan.non_production && (is_hinted || !deny.is_empty()) {
+    if plan.non_production && (is_hinted || (!deny.is_empty() && is_judged(TOOL_DENIED))) {
         for step in readbacks(bench, call, is_hinted) {
             watches.push(Watch::start(bench, watcher, step).await);
         }

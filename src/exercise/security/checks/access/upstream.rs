@@ -30,7 +30,9 @@ pub async fn listen(bench: &Bench<'_>) -> Result<Option<Canary>, String> {
 }
 
 pub async fn check(bench: &mut Bench<'_>, canary: Result<Option<Canary>, String>) {
-    if let Err(reason) = judge(bench, canary).await {
+    if !bench.is_turned_off(CHECK)
+        && let Err(reason) = judge(bench, canary).await
+    {
         bench.skip(CHECK, At::server(), reason);
     }
 }
