@@ -72,6 +72,9 @@ pub fn check_data(check: &CheckInfo) -> Value {
 pub(super) fn effect(check: &CheckInfo) -> &'static str {
     match check.effect {
         Effect::Reads => "calls only read-only tools without `non_production`",
+        Effect::WritesAsPlanned => {
+            "tries a read-only tool without `non_production`; a write or a readback needs it"
+        }
         Effect::Writes => "may write, so it needs `non_production`",
         Effect::Bursts => "sends a burst, so it needs `non_production`",
     }

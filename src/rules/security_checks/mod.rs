@@ -28,6 +28,8 @@ pub struct CheckInfo {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
     Reads,
+    /// Only where the planned call does.
+    WritesAsPlanned,
     Writes,
     Bursts,
 }

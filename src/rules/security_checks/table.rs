@@ -89,7 +89,7 @@ pub const ALL: &[CheckInfo] = &[
     CheckInfo {
         id: "access_tool_denied",
         title: "A denied identity cannot use the tool",
-        effect: Effect::Writes,
+        effect: Effect::WritesAsPlanned,
         owasp_api: Some(5),
         owasp_mcp: Some(2),
         cwe: 862,
