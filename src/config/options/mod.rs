@@ -41,7 +41,7 @@ pub struct Options {
     pub config: ConfigChoice,
     #[command(flatten, next_help_heading = "Server")]
     pub server: ServerOptions,
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = "Server")]
     pub source: SourceOptions,
     #[command(flatten, next_help_heading = "Many servers")]
     pub fleet: FleetOptions,
