@@ -96,6 +96,11 @@ impl Reply {
         self.error()?.get("message")?.as_str()
     }
 
+    /// The method of a notification that stands for the answer, as on a subscription.
+    pub fn method(&self) -> Option<&str> {
+        self.json()?.get("method")?.as_str()
+    }
+
     /// An array in the result, such as `tools`.
     pub fn result_array(&self, member: &str) -> Option<&Vec<Value>> {
         self.result()?.get(member)?.as_array()

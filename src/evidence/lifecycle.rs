@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{AuditKind, Conversation, Evidence, Field, Probe, Reply, Skip, Subject};
-use crate::spec::{Era, ListKind, META_PREFIX, Revision, codes};
+use crate::spec::{Era, ListKind, META_PREFIX, Revision, TASKS_EXTENSION, codes};
 
 impl Conversation {
     pub fn greeting_reply(&self) -> Option<&Reply> {
@@ -20,6 +20,10 @@ impl Conversation {
 
     pub fn declares(&self, kind: ListKind) -> bool {
         self.capabilities().is_some_and(|declared| !declared[kind.capability()].is_null())
+    }
+
+    pub fn declares_tasks(&self) -> bool {
+        self.capabilities().is_some_and(|all| !all["extensions"][TASKS_EXTENSION].is_null())
     }
 
     /// What `server/discover` listed, if it was served at all.

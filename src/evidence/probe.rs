@@ -22,6 +22,25 @@ pub enum Probe {
     MissingMethodHeader,
     ResourceNameMismatch,
     PromptNameMismatch,
+    ResourceNameMissing,
+    PromptNameMissing,
+    ResourceNameEncoded,
+    PromptNameEncoded,
+    /// `server/discover` with an unknown version in the header alone. The next three vary it too.
+    OtherVersionInHeader,
+    OtherVersionInMeta,
+    MetaWithoutVersion,
+    MetaWithoutClientInfo,
+    /// `subscriptions/listen`. Its answer is the subscription's first message, whatever that is.
+    Listen,
+    /// `tasks/get` for a task that does not exist.
+    UnknownTask,
+    TaskResult,
+    /// This and the next three come from a client that does not declare the Tasks extension.
+    UndeclaredTaskGet,
+    UndeclaredTaskUpdate,
+    UndeclaredTaskCancel,
+    UndeclaredTaskListen,
     StatelessGet,
     /// A list request without any of the user's headers.
     Anonymous,
@@ -60,6 +79,40 @@ pub enum Probe {
     SkillsList,
 }
 
+impl Probe {
+    /// No server can take it for a request of an older revision.
+    pub fn is_stateless(self) -> bool {
+        use Probe::*;
+        matches!(
+            self,
+            StatelessRequest
+                | MetaWithoutCapabilities
+                | UnsupportedVersion
+                | MethodHeaderMismatch
+                | UnknownResource
+                | UnknownPrompt
+                | RemovedMethod
+                | UnknownMethod
+                | MissingMethodHeader
+                | ResourceNameMismatch
+                | PromptNameMismatch
+                | ResourceNameMissing
+                | PromptNameMissing
+                | ResourceNameEncoded
+                | PromptNameEncoded
+                | MetaWithoutClientInfo
+                | Listen
+                | UnknownTask
+                | TaskResult
+                | UndeclaredTaskGet
+                | UndeclaredTaskUpdate
+                | UndeclaredTaskCancel
+                | UndeclaredTaskListen
+                | SkillsList
+        )
+    }
+}
+
 impl Conversation {
     /// The list that stateless probes ask for: a server owes only what it declares.
     /// None stands for `server/discover`.
@@ -68,6 +121,11 @@ impl Conversation {
             return Some(ListKind::Tools);
         }
         ListKind::ALL.into_iter().find(|kind| self.declares(*kind))
+    }
+
+    /// The one kind of change that [`Probe::Listen`] asks for.
+    pub fn probed_change(&self) -> &'static str {
+        self.probed_list().unwrap_or(ListKind::Tools).change_filter()
     }
 
     /// The array that a served stateless probe has in its result.

@@ -77,7 +77,11 @@ impl Chunks {
         Self { turns: Some(turns), ..self }
     }
 
-    pub async fn whole(mut self, most_bytes: usize, decode: impl FnOnce(&[u8]) -> Body) -> Body {
+    pub async fn whole(
+        mut self,
+        most_bytes: usize,
+        decode: impl FnOnce(&[u8]) -> Body + Send + 'static,
+    ) -> Body {
         if self.response.content_length().is_some_and(|length| length > most_bytes as u64) {
             return json::too_large(most_bytes);
         }

@@ -16,8 +16,6 @@ const DEEPEST_NESTING: usize = 120;
 pub const MOST_VALUES: usize = 1_000_000;
 const LONGEST_KEPT_TEXT: usize = 16 * 1024;
 
-pub type Decode = fn(&[u8]) -> Body;
-
 pub fn decode(bytes: &[u8]) -> Body {
     decode_part(bytes, |_| None)
 }

@@ -6,6 +6,7 @@ mod capabilities;
 #[cfg(test)]
 mod catalog_tests;
 mod catalog_text;
+mod definitions;
 mod engine;
 #[cfg(test)]
 mod frozen_sets;
@@ -25,6 +26,8 @@ pub mod security_checks;
 mod server;
 mod server_offering;
 mod skills;
+mod stateless_readers;
+mod tasks;
 #[cfg(test)]
 mod testing;
 mod tokens;
@@ -46,6 +49,7 @@ pub use reach::unrecorded;
 pub use retired::retirement;
 pub use rule::{Category, Group, Rule, RuleInfo, RuleSet, Sets, Severity};
 pub use skills::{OPENAI_ARCHIVE_BYTES, OPENAI_MOST_SKILLS, exceeds_openai_import};
+pub use stateless_readers::stateless_readers;
 pub use verdict::{Fault, Verdict};
 
 /// Every server rule, in report order.
@@ -56,12 +60,14 @@ const SERVER_FAMILIES: &[&[Rule]] = &[
     server_offering::RULES,
     transport::RULES,
     pagination::RULES,
+    definitions::RULES,
     prompts::RULES,
     resource_templates::RULES,
     resources::RULES,
     catalog_text::RULES,
     tools::RULES,
     skills::RULES,
+    tasks::RULES,
     auth::RULES,
     tokens::RULES,
     security::RULES,
@@ -81,6 +87,11 @@ pub fn all() -> impl Iterator<Item = RuleInfo> {
 /// The ids of the rules that judge the Skills extension.
 pub fn skills_rules() -> impl Iterator<Item = &'static str> {
     skills::RULES.iter().chain([&readiness::SKILLS_LIST_CACHE_HINTS]).map(|rule| rule.id)
+}
+
+/// The ids of the rules that read more of the second connection's items than their keys.
+pub fn definition_rules() -> impl Iterator<Item = &'static str> {
+    definitions::RULES.iter().map(|rule| rule.id)
 }
 
 pub fn find(id: &str) -> Option<RuleInfo> {

@@ -63,7 +63,7 @@ const PROMPTS_CURSOR: Rule = Rule {
     ..TOOLS_CURSOR
 };
 
-const TOOLS_INDEPENDENT: Rule = Rule {
+pub(super) const TOOLS_INDEPENDENT: Rule = Rule {
     id: "tools_catalog_connection_independent",
     title: "Every connection sees the same tools",
     group: Group::Pagination,
@@ -76,7 +76,7 @@ const TOOLS_INDEPENDENT: Rule = Rule {
     check: |evidence| same_on_both_connections(evidence, ListKind::Tools),
 };
 
-const RESOURCES_INDEPENDENT: Rule = Rule {
+pub(super) const RESOURCES_INDEPENDENT: Rule = Rule {
     id: "resources_catalog_connection_independent",
     title: "Every connection sees the same resources",
     basis: Basis::spec(Revision::V2026_07_28, "server/resources#capabilities"),
@@ -84,7 +84,7 @@ const RESOURCES_INDEPENDENT: Rule = Rule {
     ..TOOLS_INDEPENDENT
 };
 
-const PROMPTS_INDEPENDENT: Rule = Rule {
+pub(super) const PROMPTS_INDEPENDENT: Rule = Rule {
     id: "prompts_catalog_connection_independent",
     title: "Every connection sees the same prompts",
     basis: Basis::spec(Revision::V2026_07_28, "server/prompts#capabilities"),
@@ -180,7 +180,7 @@ fn same_on_both_connections(evidence: &Evidence, kind: ListKind) -> Result<Verdi
 }
 
 /// A stateless conversation whose `server/discover` says which lists it has.
-fn discovered<'e>(
+pub(super) fn discovered<'e>(
     evidence: &'e Evidence,
     conversation: &'e Conversation,
 ) -> Result<&'e Conversation, Skip> {

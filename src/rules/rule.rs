@@ -121,6 +121,7 @@ pub enum Group {
     Prompts,
     Pagination,
     Skills,
+    Tasks,
     Readiness,
     Packaging,
 }
@@ -139,6 +140,7 @@ impl Group {
             Self::Prompts => "prompts",
             Self::Pagination => "pagination",
             Self::Skills => "skills",
+            Self::Tasks => "tasks",
             Self::Readiness => "readiness",
             Self::Packaging => "packaging",
         }
@@ -154,7 +156,8 @@ impl Group {
             | Self::ResourceTemplates
             | Self::Prompts
             | Self::Pagination
-            | Self::Skills => Category::Primitives,
+            | Self::Skills
+            | Self::Tasks => Category::Primitives,
             Self::Security => Category::Security,
             Self::Readiness => Category::Readiness,
             Self::Packaging => Category::Packaging,

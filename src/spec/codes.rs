@@ -8,4 +8,5 @@ pub const INTERNAL_ERROR: i64 = -32603;
 /// What revisions before 2026-07-28 used for a missing resource.
 pub const LEGACY_RESOURCE_NOT_FOUND: i64 = -32002;
 pub const HEADER_MISMATCH: i64 = -32020;
+pub const MISSING_CLIENT_CAPABILITY: i64 = -32021;
 pub const UNSUPPORTED_VERSION: i64 = -32022;

@@ -51,6 +51,15 @@ impl ListKind {
         }
     }
 
+    /// The member of a subscription's filter that asks for changes of the list.
+    pub fn change_filter(self) -> &'static str {
+        match self {
+            Self::Tools => "toolsListChanged",
+            Self::Resources | Self::ResourceTemplates => "resourcesListChanged",
+            Self::Prompts => "promptsListChanged",
+        }
+    }
+
     /// The member by which a client addresses an item.
     pub fn key(self) -> &'static str {
         match self {

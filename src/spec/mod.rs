@@ -6,17 +6,20 @@ mod coordinate;
 mod lists;
 mod revision;
 pub mod skill_uri;
+mod subscription;
 
 pub use citation::Basis;
 pub use coordinate::{Coordinate, Registry};
 pub use lists::ListKind;
 pub use revision::{Era, Revision, Revisions};
+pub use subscription::{ACKNOWLEDGED, LISTEN, SUBSCRIPTION_ID};
 
 /// The prefix of the `_meta` keys that the specification reserves.
 pub const META_PREFIX: &str = "io.modelcontextprotocol/";
 
 /// The key of the Skills extension under `capabilities.extensions`.
 pub const SKILLS_EXTENSION: &str = "io.modelcontextprotocol/skills";
+pub const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
 
 pub const JSON_TYPE: &str = "application/json";
 pub const EVENT_STREAM_TYPE: &str = "text/event-stream";

@@ -24,6 +24,8 @@ impl Revision {
     pub const MODERN: Self = Self::V2026_07_28;
     /// The last revision that has an `initialize` handshake.
     pub const LAST_LEGACY: Self = Self::V2025_11_25;
+    /// A version that no server speaks.
+    pub const UNKNOWN: &str = "2099-01-01";
 
     pub const fn as_str(self) -> &'static str {
         match self {

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use crate::net::Redirects;
 use crate::spec::{
-    META_PREFIX, METHOD_HEADER, NAME_HEADER, Revision, SKILLS_EXTENSION, VERSION_HEADER,
+    LISTEN, META_PREFIX, METHOD_HEADER, NAME_HEADER, Revision, SKILLS_EXTENSION, VERSION_HEADER,
 };
 
 #[derive(Clone)]
@@ -88,6 +88,16 @@ impl Call {
         self
     }
 
+    /// Empty if the request has no `Mcp-Name`.
+    pub fn name_header(&self) -> &str {
+        self.headers.get(NAME_HEADER).and_then(|name| name.to_str().ok()).unwrap_or_default()
+    }
+
+    /// Such a request has no response until it ends, so its first message stands for one.
+    pub(super) fn opens_subscription(&self) -> bool {
+        self.message["method"] == LISTEN
+    }
+
     /// Makes a 3xx answer the answer.
     pub fn without_redirects(self) -> Self {
         Self { redirects: Redirects::None, ..self }
@@ -129,14 +139,15 @@ fn with_skills() -> Value {
 
 /// Text as `Mcp-Name` or `Mcp-Param-*` carries it: plain where that is safe, else wrapped in Base64.
 pub fn header_text(name: &str) -> String {
-    use base64::Engine;
     let is_plain = name.bytes().all(|byte| (b' '..=b'~').contains(&byte))
         && name.trim() == name
         && !name.starts_with("=?base64?");
-    if is_plain {
-        return name.to_owned();
-    }
-    format!("=?base64?{}?=", base64::engine::general_purpose::STANDARD.encode(name))
+    if is_plain { name.to_owned() } else { in_base64(name) }
+}
+
+pub fn in_base64(text: &str) -> String {
+    use base64::Engine;
+    format!("=?base64?{}?=", base64::engine::general_purpose::STANDARD.encode(text))
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ use super::{Call, Endpoint};
 use crate::evidence::{Body, Failure, FailureKind, Observation, Reply};
 use crate::net::timed_out;
 use crate::overheard::Overheard;
-use crate::spec::codes;
+use crate::spec::{ACKNOWLEDGED, SUBSCRIPTION_ID, codes};
 
 const LONGEST_COURTESY: Duration = Duration::from_secs(5);
 
@@ -31,6 +31,8 @@ struct Shared {
     free_id: AtomicU64,
     /// By id as JSON text, until the channel closes for the given cause.
     waiting: Mutex<Result<HashMap<String, oneshot::Sender<Body>>, Failure>>,
+    /// The id of the latest `subscriptions/listen`.
+    subscription: watch::Sender<Option<Value>>,
     /// Time limits run only from here on, so that a slow start fails no probe.
     awake: watch::Sender<bool>,
     has_answered: AtomicBool,
@@ -44,6 +46,7 @@ impl Channel {
             outbox,
             free_id: AtomicU64::new(1),
             waiting: Mutex::new(Ok(HashMap::new())),
+            subscription: watch::Sender::new(None),
             awake: watch::Sender::new(false),
             has_answered: AtomicBool::new(false),
             overheard,
@@ -72,6 +75,9 @@ impl Channel {
     pub async fn send(&self, mut call: Call, wait: Duration) -> Observation {
         let request_id = call.number(self.0.free_id.fetch_add(1, Relaxed));
         let answer = request_id.as_ref().map(|id| self.expect(id)).transpose()?;
+        if call.opens_subscription() {
+            self.0.subscription.send_replace(request_id.clone());
+        }
         self.0.track.sent(&call.message);
         let exchange = async {
             match (self.deliver(call, wait).await?, answer) {
@@ -106,7 +112,10 @@ impl Channel {
                 self.resolve(&id, Body::Json(message));
             }
             (None, _) if message.get("jsonrpc").is_none() => return Some(message),
-            _ => self.0.overheard.notification(&message),
+            _ => {
+                self.0.overheard.notification(&message);
+                self.offer_to_subscription(message);
+            }
         }
         None
     }
@@ -127,6 +136,15 @@ impl Channel {
             *waiting = Err(FailureKind::Closed.because(cause));
         }
         self.assume_awake();
+    }
+
+    /// An acknowledgment belongs to the latest subscription, even if it names none or another.
+    fn offer_to_subscription(&self, notification: Value) {
+        let Some(id) = self.0.subscription.borrow().clone() else { return };
+        let names_it = notification["params"]["_meta"][SUBSCRIPTION_ID] == id;
+        if names_it || notification["method"] == ACKNOWLEDGED {
+            self.resolve(&id, Body::Json(notification));
+        }
     }
 
     /// A server may hold back its answers until its own request has one.

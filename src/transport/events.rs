@@ -78,12 +78,21 @@ impl Events {
     }
 
     /// Reads up to the response to `request_id`. If the stream ends first, what came closest.
-    pub async fn answer_to(mut self, request_id: Option<&Value>, overheard: &Overheard) -> Body {
+    /// A subscription is read only up to its first notification.
+    pub async fn answer_to(
+        mut self,
+        request_id: Option<&Value>,
+        is_subscription: bool,
+        overheard: &Overheard,
+    ) -> Body {
         let mut closest = Body::Empty;
         while let Some(event) = self.next().await {
             match event.map_or_else(|broken| broken, |(_, data)| self.decode(&data)) {
                 Body::Json(message) if message.get("method").is_some() => {
-                    overheard.notification(&message)
+                    overheard.notification(&message);
+                    if is_subscription && message["id"].is_null() {
+                        return Body::Json(message);
+                    }
                 }
                 Body::Json(message) if answers(&message, request_id) => return Body::Json(message),
                 unreadable @ Body::Unreadable(_) => return unreadable,

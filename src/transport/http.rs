@@ -131,10 +131,9 @@ impl Endpoint {
     ) -> Result<(Reply, Url), Failure> {
         let request_id = call.number(self.server.free_id.fetch_add(1, Relaxed));
         let request = self.post_of(&call, call.message.to_string());
-        let decode = if call.needs_items { json::decode } else { json::decode_without_items };
         let track = self.tap.track(Carrier::Post, session_in(&call.headers));
         track.sent(&call.message);
-        self.exchange(request, request_id, decode, track, wait).await
+        self.exchange(request, request_id, &call, track, wait).await
     }
 
     /// Sends the message without its end, which makes it invalid JSON.
@@ -143,7 +142,7 @@ impl Endpoint {
         let Call { message, .. } = &call;
         let cut =
             format!(r#"{{"jsonrpc":"2.0","id":{},"method":{},"#, message["id"], message["method"]);
-        self.exchange(self.post_of(&call, cut), None, json::decode, Track::default(), wait)
+        self.exchange(self.post_of(&call, cut), None, &call, Track::default(), wait)
             .await
             .map(|(reply, _)| reply)
     }
@@ -189,7 +188,7 @@ impl Endpoint {
         &self,
         request: Request,
         request_id: Option<Value>,
-        decode: json::Decode,
+        call: &Call,
         track: Track,
         wait: Duration,
     ) -> Result<(Reply, Url), Failure> {
@@ -199,7 +198,7 @@ impl Endpoint {
         let response = within(wait, self.client.send(request)).await?;
         let (head, url) = (self.head_noting_session(&response), response.url().clone());
         track.head(&head);
-        let reading = self.read(response, &head, request_id.as_ref(), decode, track);
+        let reading = self.read(response, &head, request_id.as_ref(), call, track);
         let body = match tokio::time::timeout(wait.saturating_sub(started.elapsed()), reading).await
         {
             Ok(body) => body,
@@ -214,7 +213,7 @@ impl Endpoint {
         response: Response,
         head: &Reply,
         request_id: Option<&Value>,
-        decode: json::Decode,
+        call: &Call,
         track: Track,
     ) -> Body {
         let chunks = match Chunks::of(response) {
@@ -222,9 +221,12 @@ impl Endpoint {
             Err(compressed) => return compressed,
         };
         if head.media_type().as_deref() == Some(EVENT_STREAM_TYPE) {
-            Events::new(chunks, track).answer_to(request_id, &self.overheard).await
+            Events::new(chunks, track)
+                .answer_to(request_id, call.opens_subscription(), &self.overheard)
+                .await
         } else {
-            let noting = |bytes: &[u8]| {
+            let decode = if call.needs_items { json::decode } else { json::decode_without_items };
+            let noting = move |bytes: &[u8]| {
                 let body = decode(bytes);
                 track.received(bytes, &body);
                 body

@@ -15,7 +15,7 @@ mod strays;
 mod tap;
 mod windows_program;
 
-pub use call::{Call, header_text};
+pub use call::{Call, header_text, in_base64};
 pub use channel::Channel;
 pub use connection::{Connection, Link, waited_out};
 pub use http::Endpoint;

@@ -29,6 +29,7 @@ mod security_table;
 mod sign_in;
 mod skills;
 mod smoke;
+mod stateless;
 mod streams;
 mod support;
 mod usage;

@@ -4,18 +4,18 @@ use serde_json::{Value, json};
 
 use super::prober::Prober;
 use super::stateless::{Probes, unknown_resource};
+use super::stateless_probes::StatelessProber;
 use super::transport_probes::{self, has_id, ping};
 use super::{exposure_probes, token_probes};
 use crate::evidence::{Evidence, Probe};
 use crate::spec::{METHOD_HEADER, NAME_HEADER, SESSION_HEADER, VERSION_HEADER};
-use crate::transport::{Call, Connection};
+use crate::transport::{Call, Connection, Link};
 
 /// Each differs from a sound request in one header.
 pub fn header_probes(request: &Call, has_session: bool) -> Vec<(Probe, Call)> {
     let other_method =
         if request.message["method"] == "prompts/list" { "tools/list" } else { "prompts/list" };
     let discover = Call::modern("server/discover", Value::Null).without_redirects();
-    let unknown_prompt = Call::modern("prompts/get", json!({"name": "mcpscore-does-not-exist"}));
     let mut probes = vec![
         (Probe::MethodHeaderMismatch, request.clone().with_header(METHOD_HEADER, other_method)),
         (
@@ -24,8 +24,8 @@ pub fn header_probes(request: &Call, has_session: bool) -> Vec<(Probe, Call)> {
         ),
         (Probe::MissingMethodHeader, discover.clone().without_header(METHOD_HEADER)),
         (Probe::ResourceNameMismatch, misnamed(unknown_resource())),
-        (Probe::PromptNameMismatch, misnamed(unknown_prompt.clone())),
-        (Probe::UnknownPrompt, unknown_prompt.without_redirects()),
+        (Probe::PromptNameMismatch, misnamed(unknown_prompt())),
+        (Probe::UnknownPrompt, unknown_prompt().without_redirects()),
     ];
     // To a server that also has sessions, a request without the header is a legacy one.
     if !has_session {
@@ -34,23 +34,30 @@ pub fn header_probes(request: &Call, has_session: bool) -> Vec<(Probe, Call)> {
     probes
 }
 
+pub fn unknown_prompt() -> Call {
+    Call::modern("prompts/get", json!({"name": "mcpscore-does-not-exist"}))
+}
+
 pub async fn after_listing(
     prober: Prober<'_>,
     session: Option<&Connection>,
     evidence: &Evidence,
 ) -> Probes {
-    let (strangers, broken, messages, tokens) = tokio::join!(
+    let connection = &Connection::stateless(Link::http(prober.endpoint));
+    let Prober { policy, limits, .. } = prober;
+    let stateless = StatelessProber { connection, greeted: &evidence.stateless, policy, limits };
+    let (stateless, strangers, broken, messages, tokens) = tokio::join!(
+        stateless.over_http(),
         exposure_probes::strangers(prober, evidence),
         malformed_json(prober, session, evidence),
         transport_probes::messages(prober, session, evidence),
         token_probes::tokens(prober, evidence),
     );
-    [strangers, broken, messages, tokens].into_iter().flatten().collect()
+    [stateless, strangers, broken, messages, tokens].into_iter().flatten().collect()
 }
 
 fn misnamed(call: Call) -> Call {
-    let name = call.headers.get(NAME_HEADER).and_then(|name| name.to_str().ok());
-    let other_name = format!("{}-mismatch", name.unwrap_or_default());
+    let other_name = format!("{}-mismatch", call.name_header());
     call.with_header(NAME_HEADER, &other_name).without_redirects()
 }
 

@@ -11,6 +11,7 @@ mod rivalry;
 mod skills;
 mod started;
 mod stateless;
+mod stateless_probes;
 mod token_probes;
 mod transport_probes;
 mod unreachable;

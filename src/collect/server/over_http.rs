@@ -102,7 +102,7 @@ async fn gather(
         stream_probe,
     ) = tokio::join!(
         converse(session.as_ref(), greeting, prober, skills, sse.is_none()),
-        survey(&endpoint, has_session, limits, skills, has_session_skills),
+        survey(prober, has_session, skills, has_session_skills),
         authorization::discover(target.url(), &endpoint, limits),
         OptionFuture::from(stream_probe),
     );
@@ -151,9 +151,8 @@ async fn converse(
 }
 
 async fn survey(
-    endpoint: &Endpoint,
+    Prober { endpoint, limits, policy }: Prober<'_>,
     has_session: bool,
-    limits: Limits,
     skills: SkillsPlan,
     has_session_skills: bool,
 ) -> (Stateless, Conversation) {
@@ -173,8 +172,8 @@ async fn survey(
         if serves_discover.await != Ok(true) {
             return Conversation::default();
         }
-        second_opinion(&Connection::stateless(Link::http(&endpoint.on_new_connections())), limits)
-            .await
+        let connection = Connection::stateless(Link::http(&endpoint.on_new_connections()));
+        second_opinion(&connection, limits, policy).await
     };
     tokio::join!(first, second)
 }

@@ -8,6 +8,7 @@ use tokio::time::Instant;
 use super::rivalry::{is_troubled, is_troubled_without_session};
 use super::skills::SkillsPlan;
 use super::stateless::{Stateless, Survey, second_opinion};
+use super::stateless_probes::StatelessProber;
 use super::unreachable::Obstacle;
 use crate::console::Console;
 use crate::evidence::{AuditKind, Conversation, Evidence, FailureKind, Transport};
@@ -20,6 +21,7 @@ const LONGEST_STANDOFF: Duration = Duration::from_secs(10);
 struct Audit<'a> {
     launch: &'a Launch,
     limits: Limits,
+    policy: &'a Policy,
     skills: SkillsPlan,
     tap: &'a Tap,
     console: &'a Console,
@@ -62,6 +64,7 @@ pub async fn audit(
     let audit = Audit {
         launch,
         limits,
+        policy,
         skills: SkillsPlan::new(policy, limits),
         tap,
         console,
@@ -168,6 +171,14 @@ impl Audit<'_> {
             {
                 self.skills.add_to(&mut stateless, &connection, false).await;
             }
+            let prober = StatelessProber {
+                connection: &connection,
+                greeted: &stateless.conversation,
+                policy: self.policy,
+                limits: self.limits,
+            };
+            let has_session = async { known(&self.handshake).await.succeeded };
+            stateless.probes.extend(prober.over_stdio(has_session).await);
             let (seen, wait) = (&stateless.conversation, self.limits.probe());
             let is_doubtful = is_troubled_without_session(seen, &channel, wait).await;
             Attempt { outcome: stateless, is_doubtful }
@@ -184,7 +195,9 @@ impl Audit<'_> {
         let ask = |channel: Channel| async move {
             let connection = Connection::stateless(Link::Channel(channel.clone()));
             let start = async { self.limits.startup() };
-            let outcome = waking(&channel, start, second_opinion(&connection, self.limits)).await;
+            let outcome =
+                waking(&channel, start, second_opinion(&connection, self.limits, self.policy))
+                    .await;
             Attempt { is_doubtful: is_troubled(&outcome), outcome }
         };
         Ok(self.run_beside_session(ask).await?.outcome)

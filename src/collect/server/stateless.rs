@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 
 use super::listing::{Lister, copy_without_items, declared_lists, without_items};
 use crate::evidence::{Conversation, Listing, Observation, Probe};
-use crate::spec::ListKind;
+use crate::rules::{self, Policy};
+use crate::spec::{ListKind, Revision};
 use crate::transport::{Call, Connection, Limits};
 
 /// A server that ignores unknown methods should cost one time-out, not one after the other.
@@ -113,13 +114,21 @@ impl Survey<'_> {
 }
 
 /// Greets and lists again, to be compared with the first connection.
-pub async fn second_opinion(connection: &Connection, limits: Limits) -> Conversation {
+pub async fn second_opinion(
+    connection: &Connection,
+    limits: Limits,
+    policy: &Policy,
+) -> Conversation {
     let greeting = connection.send(Call::discover(), limits.probe()).await;
     let greeted = Conversation { greeting: Some(greeting), ..Conversation::default() };
     let mut kinds = declared_lists(&greeted);
     kinds.retain(|kind| *kind != ListKind::ResourceTemplates);
-    let listings = Lister::new(connection, limits).keeping_only_keys().walk_all(&kinds).await;
-    Conversation { listings, ..greeted }
+    let mut lister = Lister::new(connection, limits);
+    // A digest would not do: a recording masks secrets, after which none would match its item.
+    if !rules::definition_rules().any(|id| policy.runs(id)) {
+        lister = lister.keeping_only_keys();
+    }
+    Conversation { listings: lister.walk_all(&kinds).await, ..greeted }
 }
 
 pub fn unknown_resource() -> Call {
@@ -130,14 +139,18 @@ fn probe_calls(request: &Call) -> Vec<(Probe, Call)> {
     let unknown_method = format!("mcpscore/unknown-method-{:012x}", rand::random::<u64>() >> 16);
     vec![
         (Probe::MetaWithoutCapabilities, request.clone().without_meta("clientCapabilities")),
-        (Probe::UnsupportedVersion, request.clone().with_version("2099-01-01")),
+        (Probe::UnsupportedVersion, request.clone().with_version(Revision::UNKNOWN)),
         (Probe::UnknownResource, unknown_resource()),
         (Probe::RemovedMethod, Call::modern("ping", Value::Null)),
         (Probe::UnknownMethod, Call::modern(&unknown_method, Value::Null)),
     ]
 }
 
-async fn send_all(connection: &Connection, calls: Vec<(Probe, Call)>, limits: Limits) -> Probes {
+pub async fn send_all(
+    connection: &Connection,
+    calls: Vec<(Probe, Call)>,
+    limits: Limits,
+) -> Probes {
     let sent = calls.into_iter().map(|(probe, call)| async move {
         (probe, without_items(connection.send(call.needing_no_items(), limits.probe()).await))
     });

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::leaks::leaks_in;
-use crate::evidence::{Reply, Subject};
+use crate::evidence::{Reply, Skip, Subject};
 use crate::rules::{Fault, Verdict};
 
 const LONGEST_QUOTED_ERROR: usize = 500;
@@ -30,6 +30,19 @@ impl Verdict {
             message.len() <= LONGEST_QUOTED_ERROR && leaks_in(&reply.body).is_empty()
         });
         verdict.detail("error_code", reply.error_code()).detail("error_message", quotable)
+    }
+}
+
+/// One verdict on several requests. A fault counts whatever else is unknown, but a pass needs an
+/// answer to each request that applies.
+pub fn all_of(outcomes: impl IntoIterator<Item = Result<Verdict, Skip>>) -> Result<Verdict, Skip> {
+    let applies = |outcome: &Result<Verdict, Skip>| !matches!(outcome, Err(Skip::NotApplicable));
+    let outcomes: Vec<_> = outcomes.into_iter().filter(applies).collect();
+    Skip::NotApplicable.when(outcomes.is_empty())?;
+    let all: Verdict = outcomes.iter().flatten().flat_map(|one| one.faults.clone()).collect();
+    match outcomes.into_iter().find_map(Result::err) {
+        Some(unknown) if all.passed() => Err(unknown),
+        _ => Ok(all),
     }
 }
 

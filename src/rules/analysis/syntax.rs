@@ -25,6 +25,17 @@ pub fn is_tool_name(name: &str) -> bool {
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))
 }
 
+/// A key of `_meta`: a prefix of dotted labels and a slash, then a name. Either can be left out.
+pub fn is_meta_key(key: &str) -> bool {
+    static GRAMMAR: LazyLock<Regex> = LazyLock::new(|| {
+        let label = "[A-Za-z](?:[-A-Za-z0-9]*[A-Za-z0-9])?";
+        whole(&format!(
+            r"(?:{label}(?:\.{label})*/)?(?:[A-Za-z0-9](?:[-_.A-Za-z0-9]*[A-Za-z0-9])?)?"
+        ))
+    });
+    GRAMMAR.is_match(key)
+}
+
 pub fn is_media_type(text: &str) -> bool {
     static GRAMMAR: LazyLock<Regex> = LazyLock::new(|| {
         let quoted = r#""(?:[\t !#-\[\]-~]|\\[\t -~])*""#;

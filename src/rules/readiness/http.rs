@@ -6,7 +6,7 @@ use crate::rules::analysis::replies::Refusal;
 use crate::rules::{Group, Rule, Sets, Severity, Verdict};
 use crate::spec::{Basis, Revision, Revisions, SESSION_HEADER, codes};
 
-const MISMATCH: Refusal = Refusal { code: codes::HEADER_MISMATCH, status: Some(400) };
+pub const MISMATCH: Refusal = Refusal { code: codes::HEADER_MISMATCH, status: Some(400) };
 
 pub const HEADER_VALIDATION: Rule = Rule {
     id: "readiness_2026_header_validation",
@@ -122,11 +122,16 @@ fn reply_to_legacy_traffic(evidence: &Evidence, probe: Probe) -> Result<&Reply, 
 }
 
 /// `control` is the same request with the right header, and shows that the method exists.
-fn refuses_other_name(evidence: &Evidence, control: Probe, probe: Probe) -> Result<Verdict, Skip> {
+pub fn name_control(evidence: &Evidence, control: Probe) -> Result<&Reply, Skip> {
     evidence.http_url()?;
     let control = evidence.reply(control)?;
     Skip::NotApplicable
         .when(control.is_gated() || control.error_code() == Some(codes::METHOD_NOT_FOUND))?;
+    Ok(control)
+}
+
+fn refuses_other_name(evidence: &Evidence, control: Probe, probe: Probe) -> Result<Verdict, Skip> {
+    let control = name_control(evidence, control)?;
     Ok(MISMATCH
         .judge(ungated_reply(evidence, probe)?, "an Mcp-Name that contradicts the body")
         .detail("control_http_status", control.status))

@@ -1,8 +1,15 @@
 //! How far a server is on its way to the stateless lifecycle of 2026-07-28.
 
+mod error_codes;
+mod extensions;
 mod http;
+pub(super) mod meta;
+pub(super) mod mirrors;
+mod pages;
 mod refusals;
 mod results;
+pub(super) mod subscriptions;
+mod unasked;
 
 pub use results::SKILLS_LIST_CACHE_HINTS;
 
@@ -30,11 +37,44 @@ pub const RULES: &[Rule] = &[
     results::SUPPORTED_VERSIONS,
     refusals::UNKNOWN_METHOD,
     refusals::UNSUPPORTED_VERSION,
+    mirrors::VERSION_MISMATCH,
+    mirrors::MISSING_NAME,
+    mirrors::ENCODED_NAME,
+    meta::VERSION_REQUIRED,
+    meta::CLIENT_INFO_OPTIONAL,
+    pages::RESULT_TYPES,
+    pages::CACHE_HINTS,
+    error_codes::NO_UNDEFINED_CODES,
+    error_codes::NO_RETIRED_CODE,
+    subscriptions::ACKNOWLEDGED_FIRST,
+    subscriptions::ID_ECHOED,
+    subscriptions::FILTER_KEPT,
+    unasked::NO_SERVER_REQUESTS,
+    unasked::NO_UNREQUESTED_LOGS,
+    extensions::IDENTIFIERS_VALID,
 ];
 
 /// A legacy server fails the two gateway rules, and is spared the rest.
 fn require_modern(evidence: &Evidence) -> Result<(), Skip> {
     Skip::RequiresModernSupport.when(!evidence.has_modern_support())
+}
+
+/// As [`require_modern`], where no one probe shows that the server was reached.
+fn require_stateless(evidence: &Evidence) -> Result<(), Skip> {
+    evidence.require_stateless_answer()?;
+    require_modern(evidence)
+}
+
+pub(super) fn require_discover(evidence: &Evidence) -> Result<(), Skip> {
+    require_stateless(evidence)?;
+    Skip::InsufficientData.when(evidence.stateless.supported_versions().is_none())
+}
+
+/// For a probe that follows a served `server/discover`, and only if a rule that reads it runs.
+pub(super) fn ungated_on_demand(evidence: &Evidence, probe: Probe) -> Result<&Reply, Skip> {
+    require_discover(evidence)?;
+    Skip::DisabledByConfig.when(!evidence.probes.contains_key(&probe))?;
+    ungated_reply(evidence, probe)
 }
 
 fn modern_reply(evidence: &Evidence, probe: Probe) -> Result<&Reply, Skip> {

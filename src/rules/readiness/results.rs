@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::require_modern;
+use super::{require_modern, require_stateless};
 use crate::evidence::{Evidence, Field, Probe, Reply, Skip, Subject};
 use crate::rules::pagination::is_cache_scope;
 use crate::rules::{Fault, Group, Rule, Sets, Severity, Verdict};
@@ -71,7 +71,7 @@ pub const CACHE_METADATA: Rule = Rule {
     basis: Basis::spec(Revision::MODERN, "server/utilities/caching#cacheable-results"),
     fix: "Give server/discover and list results a ttlMs and a cacheScope. When in doubt, 0 and \
           private are safe.",
-    check: |evidence| judge_served(evidence, summary, cache_faults),
+    check: |evidence| judge_served(evidence, summary, |reply| cache_faults(&result(reply))),
     ..SERVER_DISCOVER
 };
 
@@ -87,7 +87,7 @@ pub const SKILLS_LIST_CACHE_HINTS: Rule = Rule {
         let has_result = reply.json().is_some_and(|message| message.get("result").is_some());
         Skip::InsufficientData.when(!has_result && reply.error().is_none())?;
         let verdict = match reply.result() {
-            Some(_) => cache_faults(reply).into_iter().collect(),
+            Some(_) => cache_faults(&result(reply)).into_iter().collect(),
             None => Verdict::require(false, "no_result", "a list of skills", reply.outline()),
         };
         Ok(with_summary(verdict, reply))
@@ -95,9 +95,9 @@ pub const SKILLS_LIST_CACHE_HINTS: Rule = Rule {
     ..CACHE_METADATA
 };
 
-fn cache_faults(reply: &Reply) -> Vec<Fault> {
+pub fn cache_faults(result: &Field) -> Vec<Fault> {
     let is_duration = |ttl: &Value| ttl.as_f64().is_some_and(|ms| ms >= 0.0 && ms.fract() == 0.0);
-    let (ttl, scope) = (member(reply, "ttlMs"), member(reply, "cacheScope"));
+    let (ttl, scope) = (result.field("ttlMs"), result.field("cacheScope"));
     let bad_ttl = (!ttl.raw().is_some_and(is_duration))
         .then(|| ttl.fault("invalid_ttl", "a whole number of 0 or more"));
     let bad_scope = (!scope.raw().is_some_and(is_cache_scope))
@@ -113,14 +113,16 @@ pub const RESULT_TYPE: Rule = Rule {
     fix: "Add \"resultType\": \"complete\" to every result that is final.",
     check: |evidence| {
         let observe = |reply: &Reply| json!(member(reply, "resultType").raw());
-        judge_served(evidence, observe, |reply| {
-            let result_type = member(reply, "resultType");
-            (result_type.text() != Some("complete"))
-                .then(|| result_type.fault("invalid_result_type", "\"complete\""))
-        })
+        judge_served(evidence, observe, |reply| result_type_fault(&result(reply)))
     },
     ..SERVER_DISCOVER
 };
+
+pub fn result_type_fault(result: &Field) -> Option<Fault> {
+    let result_type = result.field("resultType");
+    (result_type.text() != Some("complete"))
+        .then(|| result_type.fault("invalid_result_type", "\"complete\""))
+}
 
 pub const RESPONSE_CONTENT_TYPE: Rule = Rule {
     id: "readiness_2026_response_content_type",
@@ -178,8 +180,7 @@ fn judge_served<Faults: IntoIterator<Item = Fault>>(
     observe: impl Fn(&Reply) -> Value,
     faults_of: impl Fn(&Reply) -> Faults,
 ) -> Result<Verdict, Skip> {
-    evidence.require_stateless_answer()?;
-    require_modern(evidence)?;
+    require_stateless(evidence)?;
     let stateless = &evidence.stateless;
     let gateways = [
         (
@@ -206,7 +207,11 @@ fn probed_method(evidence: &Evidence) -> &'static str {
 }
 
 fn member<'e>(reply: &'e Reply, name: &str) -> Field<'e> {
-    Field::new(Subject::Server, "", reply.result()).field(name)
+    result(reply).field(name)
+}
+
+fn result(reply: &Reply) -> Field<'_> {
+    Field::new(Subject::Server, "", reply.result())
 }
 
 fn with_summary(verdict: Verdict, reply: &Reply) -> Verdict {
