@@ -32,6 +32,9 @@ inputs:
   config:
     description: The config file. By default, mcpscore.toml or pyproject.toml if there is one.
     required: false
+  clients:
+    description: With the preview rules, the clients whose limits count, parted by commas. By default all.
+    required: false
   catalog:
     description: A file of saved listings to judge, with no server.
     required: false

@@ -30,6 +30,9 @@ inputs:
   config:
     description: The config file. By default, mcpscore.toml or pyproject.toml if there is one.
     required: false
+  clients:
+    description: With the preview rules, the clients whose limits count, parted by commas. By default all.
+    required: false
   catalog:
     description: A file of saved listings to judge, with no server.
     required: false
@@ -200,6 +203,7 @@ runs:
         INPUT_SCOPE: ${{ inputs.scope }}
         INPUT_PACKAGE: ${{ inputs.package }}
         INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_CLIENTS: ${{ inputs.clients }}
         INPUT_CATALOG: ${{ inputs.catalog }}
         INPUT_SERVERS: ${{ inputs.servers }}
         INPUT_ONLY: ${{ inputs.only }}

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::portable::Portable;
-use crate::report::{ConfigFacts, Report, RuleResult, Surface};
+use crate::report::{ConfigFacts, Report, RuleResult, Surface, TokenCost};
 use crate::text::{Redactor, Untrusted, UntrustedJson};
 
 /// The other keys hold list positions, counts of releases and raw answers, or repeat `findings`.
@@ -47,6 +47,9 @@ fn fit(report: &mut Report, portable: &Portable) {
         findings.sort_by(|a, b| a.rule_id.cmp(&b.rule_id));
     }
     report.surface = report.surface.take().map(|surface| fit_surface(surface, portable));
+    if let Some((clients, surface)) = report.clients.as_mut().zip(report.surface.as_ref()) {
+        clients.token_cost = TokenCost::of(surface);
+    }
     if let Some(package) = &mut report.package_audit {
         fit(package, portable);
     }

@@ -25,6 +25,7 @@ pub(super) fn between(old: &Report, new: &Report) -> Diff {
         new_findings: super::findings::added(old, new, &drift.changes),
         surface_changes: drift.changes,
         surface_gaps: drift.gaps,
+        token_delta: drift.token_delta,
         score_delta: after.main.points_since(before.main),
         readiness_delta: after.readiness.points_since(before.readiness),
         package_delta,
@@ -54,6 +55,7 @@ fn rule_changes(old: &Report, new: &Report) -> Diff {
         let [then, now] = [&before, &after].map(|side| side.get(id).map(|result| result.passed));
         let list = match (then, now) {
             (Some(true), Some(false)) => &mut diff.regressed,
+            (Some(false), Some(true)) if new.spares_clients_of(old, id) => &mut diff.dropped_rules,
             (Some(false), Some(true)) => &mut diff.fixed,
             (Some(_), Some(_)) => continue,
             (None, _) => &mut diff.new_rules,
@@ -73,6 +75,8 @@ fn mismatches(old: &Report, new: &Report) -> Vec<Mismatch> {
         let config = report.config.clone().unwrap_or_default();
         (BTreeSet::from_iter(config.disabled), config.reranked)
     };
+    let clients = old.clients.as_ref().zip(new.clients.as_ref());
+    let clients_differ = clients.is_some_and(|(a, b)| a.omits_any_of(b) || b.omits_any_of(a));
     let kind = |report: &Report| {
         let over_stdio = report.transport == Some(Transport::Stdio);
         (report.partial, report.catalog_only, report.package.is_some(), over_stdio)
@@ -80,7 +84,7 @@ fn mismatches(old: &Report, new: &Report) -> Vec<Mismatch> {
     [
         (Mismatch::Engine, engine(old) != engine(new)),
         (Mismatch::Ruleset, old.ruleset.zip(new.ruleset).is_some_and(|(old, new)| old != new)),
-        (Mismatch::Config, overrides(old) != overrides(new)),
+        (Mismatch::Config, overrides(old) != overrides(new) || clients_differ),
         (Mismatch::AuditKind, kind(old) != kind(new)),
     ]
     .into_iter()
@@ -116,6 +120,7 @@ impl Sheet {
             results
                 .iter()
                 .filter(|result| before.contains_key(&result.rule_id))
+                .filter(|result| !(result.passed && new.spares_clients_of(old, &result.rule_id)))
                 .map(|result| RuleResult {
                     passed: verdicts[&result.rule_id].passed,
                     ..result.clone()

@@ -41,7 +41,8 @@ pub(super) fn resolved(old: &Report, new: &Report) -> Vec<Finding> {
         let went_with_subject = !new.catalog_only
             && new.skip_of(rule) == Some(Skip::NotApplicable)
             && subject_differs(finding, old, new);
-        !is_unseen && (new.result_of(rule).is_some() || went_with_subject)
+        let is_spared = new.spares_clients_of(old, rule) && !subject_differs(finding, old, new);
+        !is_unseen && !is_spared && (new.result_of(rule).is_some() || went_with_subject)
     };
     only_in(old, new, is_gone)
 }

@@ -6,4 +6,4 @@ mod server;
 
 pub use package::{PackageError, PackagePlan, package};
 pub use plan::{ServerPlan, Target};
-pub use server::{MetadataReader, Unreachable, Visit, server, start};
+pub use server::{Carrier, MetadataReader, Route, Unreachable, Visit, server, start};

@@ -9,6 +9,7 @@ use url::Url;
 
 use crate::baseline::Drift;
 use crate::rules::{Override, RuleSet, Severity};
+use crate::spec::Client;
 pub use crate::text::closest;
 
 pub type Parsed<T> = Result<T, String>;
@@ -63,6 +64,19 @@ fn severities() -> impl Iterator<Item = (&'static str, Severity)> {
 
 pub fn ruleset(text: &str) -> Parsed<RuleSet> {
     one_of(text, RuleSet::ALL.map(|set| (set.as_str(), set)))
+}
+
+pub fn client(text: &str) -> Parsed<Client> {
+    Client::named(text.trim()).ok_or_else(|| {
+        let ids = Client::ALL.map(Client::id);
+        let nearest = closest(text, ids).map(|id| format!(" (did you mean `{id}`?)"));
+        format!("expected one of {}{}", ids.join(", "), nearest.unwrap_or_default())
+    })
+}
+
+/// Parted by commas or line breaks.
+pub fn clients(text: &str) -> Parsed<Vec<Client>> {
+    text.split([',', '\n']).filter(|name| !name.trim().is_empty()).map(client).collect()
 }
 
 pub fn not_blank(text: &str) -> Parsed<String> {

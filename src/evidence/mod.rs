@@ -1,7 +1,9 @@
 //! What an audit saw: raw JSON, immutable and serialisable, read through lenient views.
 
+mod apps;
 mod authorization;
 mod catalog;
+mod contents;
 mod exchange;
 mod field;
 mod lifecycle;
@@ -18,6 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+pub use apps::{Apps, UiRead, ui_link};
 pub use authorization::{Authorization, Fetch, same_issuer};
 pub use catalog::Catalog;
 pub use exchange::{Body, Failure, FailureKind, Observation, Reply};
@@ -52,6 +55,9 @@ pub struct Evidence {
     pub second_connection: Conversation,
     pub probes: BTreeMap<Probe, Observation>,
     pub authorization: Authorization,
+    /// Asked for on a connection of its own, and only if a rule reads it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub apps: Option<Apps>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub transcript: Vec<Stream>,
 }
@@ -143,6 +149,7 @@ impl Evidence {
             second_connection: Conversation::default(),
             probes: BTreeMap::new(),
             authorization: Authorization::default(),
+            apps: None,
             transcript: Vec::new(),
         }
     }

@@ -48,6 +48,7 @@ fn options() -> Result<Options, Error> {
     options.fleet.jobs = parsed("jobs", FleetOptions::jobs)?;
     options.fleet.shard = parsed("shard", FleetOptions::shard)?;
     options.fleet.merge = parsed("merge", FleetOptions::paths)?.unwrap_or_default();
+    options.clients = parsed("clients", values::clients)?.unwrap_or_default();
     options.config.path = path("config");
     options.baseline.path = path("baseline");
     options.gate.min_score = parsed("min-score", values::percentage)?;

@@ -1,6 +1,7 @@
 //! A report as text, a file for each format. All of it is pure.
 
 mod badge;
+mod clients;
 mod fleet;
 pub mod inert;
 mod json;

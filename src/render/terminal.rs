@@ -1,6 +1,7 @@
 //! The report for a person: failures first, and the verdict last, where the eye comes to rest.
 
 mod changes;
+mod clients;
 mod fleet;
 mod security;
 
@@ -36,6 +37,7 @@ pub fn terminal(report: &Report) -> String {
     paragraphs.extend(report.diff.iter().flat_map(|diff| changes::paragraphs(diff, &snippets)));
     let lists = report.diff.iter().flat_map(outline::rule_lists);
     paragraphs.extend(lists.map(|(title, rules)| rule_list(title, rules)));
+    paragraphs.push(clients::paragraph(report));
     paragraphs.extend(report.smoke.iter().map(smoke_checks));
     paragraphs.extend(security::paragraphs(report));
     paragraphs.extend([scores(report), caveats(report), verdict(report)]);

@@ -69,6 +69,7 @@ impl Report {
                 ..scored.spec
             },
             ruleset: Some(policy.ruleset),
+            clients: surface.as_ref().and_then(|it| super::Clients::of(evidence, policy, it)),
             surface: surface.map(Surface::sorted),
             ..scored
         }

@@ -2,6 +2,7 @@
 
 mod build;
 mod change;
+mod clients;
 mod coverage;
 mod credentials;
 mod finding;
@@ -25,6 +26,7 @@ mod surface;
 mod waiver;
 
 pub use change::{ChangeClass, ITEM_RENAMED, SurfaceChange, TextChange};
+pub use clients::{Affected, ClientRow, Clients, TokenCost};
 pub use credentials::credentials_in;
 pub use finding::{Finding, FindingSubject, Location, SubjectKind};
 pub use fleet::{Document, Fleet, Shard, Unaudited, Vanished, server_name};

@@ -63,6 +63,9 @@ pub struct Report {
     pub findings: Option<Vec<Finding>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub surface: Option<Surface>,
+    /// Only when a client rule runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clients: Option<super::Clients>,
     /// The package's report, when a server was audited too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub package_audit: Option<Box<Report>>,

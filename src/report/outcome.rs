@@ -18,6 +18,9 @@ pub struct Diff {
     pub readiness_delta: Option<f64>,
     pub package_delta: Option<f64>,
     pub category_deltas: BTreeMap<Category, f64>,
+    /// In estimated tokens. Only when a client rule runs, and both sides list all their tools.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token_delta: Option<i64>,
     /// Passed then, fails now.
     pub regressed: Vec<RuleId>,
     /// Failed then, passes now.

@@ -3,17 +3,18 @@
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::rule::Check;
-use super::{Group, Rule, RuleInfo, RuleSet, Sets, Severity, Verdict, reach};
+use super::{Group, Rule, RuleInfo, RuleSet, Sets, Severity, Verdict, clients, reach};
 use crate::evidence::{Evidence, PackageEvidence, Skip};
 use crate::parallel::map_in_parallel;
-use crate::spec::Revision;
+use crate::spec::{Client, Revision};
 
 /// Which rules run, and what they weigh.
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     pub ruleset: RuleSet,
     pub overrides: BTreeMap<&'static str, Override>,
+    /// The clients whose limits count. None stands for all.
+    pub clients: Vec<Client>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +37,10 @@ pub fn judge_server(evidence: &Evidence, policy: &Policy) -> Vec<Judgement> {
     };
     let rules: Vec<_> = super::server_rules().collect();
     let judgements = map_in_parallel(&rules, |&rule| policy.judge(rule, || check(rule)));
-    judgements.into_iter().flatten().collect()
+    let of_clients = map_in_parallel(clients::RULES, |rule| {
+        policy.judge(rule, || clients::check(rule.id, evidence, &policy.clients))
+    });
+    judgements.into_iter().chain(of_clients).flatten().collect()
 }
 
 pub fn judge_package(evidence: &PackageEvidence, policy: &Policy) -> Vec<Judgement> {
@@ -72,9 +76,9 @@ impl Policy {
     }
 
     /// None for a rule outside the set that the config does not ask for.
-    fn judge<Input>(
+    fn judge<C>(
         &self,
-        rule: &Rule<Check<Input>>,
+        rule: &Rule<C>,
         check: impl FnOnce() -> Result<Verdict, Skip>,
     ) -> Option<Judgement> {
         let setting = self.overrides.get(rule.id).copied();

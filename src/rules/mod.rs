@@ -1,11 +1,13 @@
 //! Pure rules over evidence, a file per family.
 
 mod analysis;
+mod apps;
 mod auth;
 mod capabilities;
 #[cfg(test)]
 mod catalog_tests;
 mod catalog_text;
+pub mod clients;
 mod definitions;
 mod engine;
 #[cfg(test)]
@@ -68,6 +70,7 @@ const SERVER_FAMILIES: &[&[Rule]] = &[
     tools::RULES,
     skills::RULES,
     tasks::RULES,
+    apps::RULES,
     auth::RULES,
     tokens::RULES,
     security::RULES,
@@ -81,7 +84,10 @@ fn server_rules() -> impl Iterator<Item = &'static Rule> {
 
 /// Every rule of every set, in report order.
 pub fn all() -> impl Iterator<Item = RuleInfo> {
-    server_rules().map(Rule::info).chain(package::RULES.iter().map(Rule::info))
+    server_rules()
+        .map(Rule::info)
+        .chain(clients::RULES.iter().copied())
+        .chain(package::RULES.iter().map(Rule::info))
 }
 
 /// The ids of the rules that judge the Skills extension.
@@ -92,6 +98,11 @@ pub fn skills_rules() -> impl Iterator<Item = &'static str> {
 /// The ids of the rules that read more of the second connection's items than their keys.
 pub fn definition_rules() -> impl Iterator<Item = &'static str> {
     definitions::RULES.iter().map(|rule| rule.id)
+}
+
+/// The ids of the rules that judge the MCP Apps extension.
+pub fn apps_rules() -> impl Iterator<Item = &'static str> {
+    apps::RULES.iter().map(|rule| rule.id)
 }
 
 pub fn find(id: &str) -> Option<RuleInfo> {

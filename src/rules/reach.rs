@@ -32,5 +32,6 @@ fn reads_items(rule: &Rule) -> bool {
         rule.group,
         Group::Tools | Group::Resources | Group::ResourceTemplates | Group::Prompts
     ) || rule.id.starts_with("catalog_")
+        || super::apps::OF_LISTED_ITEMS.contains(&rule.id)
         || super::schema_dialect::RULES.iter().any(|dialect| dialect.id == rule.id)
 }

@@ -122,6 +122,8 @@ pub enum Group {
     Pagination,
     Skills,
     Tasks,
+    Apps,
+    Clients,
     Readiness,
     Packaging,
 }
@@ -141,6 +143,8 @@ impl Group {
             Self::Pagination => "pagination",
             Self::Skills => "skills",
             Self::Tasks => "tasks",
+            Self::Apps => "apps",
+            Self::Clients => "clients",
             Self::Readiness => "readiness",
             Self::Packaging => "packaging",
         }
@@ -157,7 +161,9 @@ impl Group {
             | Self::Prompts
             | Self::Pagination
             | Self::Skills
-            | Self::Tasks => Category::Primitives,
+            | Self::Tasks
+            | Self::Apps
+            | Self::Clients => Category::Primitives,
             Self::Security => Category::Security,
             Self::Readiness => Category::Readiness,
             Self::Packaging => Category::Packaging,

@@ -1,6 +1,8 @@
 //! Facts of the MCP specification: revisions, eras, lists, error codes and citations.
 
+pub mod apps;
 mod citation;
+mod client;
 pub mod codes;
 mod coordinate;
 mod lists;
@@ -9,6 +11,7 @@ pub mod skill_uri;
 mod subscription;
 
 pub use citation::Basis;
+pub use client::Client;
 pub use coordinate::{Coordinate, Registry};
 pub use lists::ListKind;
 pub use revision::{Era, Revision, Revisions};

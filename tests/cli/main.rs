@@ -1,6 +1,8 @@
 //! End-to-end tests of the binary. They share one test executable, so that it links once.
 
 mod action;
+mod apps;
+mod clients;
 mod config;
 mod drop_in;
 mod encodings;

@@ -2,6 +2,8 @@
 
 pub(super) mod merge;
 
+use std::collections::BTreeSet;
+
 use futures_util::{StreamExt, stream};
 
 use super::{Search, audit, places, prepare};
@@ -70,5 +72,7 @@ async fn of_member(
 fn setup(settings: &Settings) -> Untrusted {
     let config = settings.config.as_ref().map(|config| config.sha256.unescaped());
     let ruleset = settings.policy.ruleset.as_str();
-    Untrusted::digest(&format!("{ruleset} {}", config.unwrap_or_default()))
+    let clients = BTreeSet::from_iter(settings.policy.clients.iter().map(|client| client.id()));
+    let clients = String::from_iter(clients);
+    Untrusted::digest(&format!("{ruleset}{clients} {}", config.unwrap_or_default()))
 }

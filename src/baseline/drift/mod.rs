@@ -1,6 +1,7 @@
 //! Every difference between what two audits saw a server offer, classed by what it does to a client.
 
 mod arguments;
+mod cost;
 mod items;
 mod lists;
 mod log;
@@ -25,6 +26,7 @@ pub(super) struct Drift {
     pub changes: Vec<SurfaceChange>,
     /// What could not be compared, a sentence each.
     pub gaps: Vec<Untrusted>,
+    pub token_delta: Option<i64>,
 }
 
 /// One of the two audits.
@@ -40,6 +42,7 @@ pub(super) fn between(old: &Report, new: &Report) -> Drift {
     let mut drift = Drift::default();
     match (side(old), side(new)) {
         (Some(old), Some(new)) => {
+            drift.token_delta = cost::token_delta(&old, &new);
             server::compare(&old, &new, &mut drift);
             List::all().for_each(|list| items::compare(list, &old, &new, &mut drift));
         }

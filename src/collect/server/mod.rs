@@ -1,6 +1,8 @@
 //! Reaches a server, finds out which lifecycles it speaks, and asks it all that the rules read.
 
+mod apps;
 mod authorization;
+mod carrier;
 mod exposure_probes;
 mod http_probes;
 mod listing;
@@ -17,6 +19,7 @@ mod transport_probes;
 mod unreachable;
 
 pub use authorization::MetadataReader;
+pub use carrier::{Carrier, Route};
 pub use unreachable::Unreachable;
 
 use std::time::{Duration, Instant};
@@ -58,7 +61,12 @@ pub async fn server(
     console: &Console,
 ) -> Result<Visit, Unreachable> {
     crate::rules::prepare_text_rules();
-    by_deadline(plan, started.took, visit(plan, started.process, console), console).await
+    let deadline = Instant::now() + plan.limits.whole_audit().saturating_sub(started.took);
+    let visiting = visit(plan, started.process, console);
+    let mut visit = by_deadline(plan, started.took, visiting, console).await?;
+    visit.evidence.apps =
+        Box::pin(apps::collect(plan, &visit.evidence, deadline.into(), console)).await;
+    Ok(visit)
 }
 
 async fn by_deadline<T>(

@@ -8,6 +8,7 @@ use super::options::{FleetOptions, GateOptions, SmokeOptions};
 use super::{ConfigFile, Options};
 use crate::baseline::{Drift, Waiver};
 use crate::rules::{self, Override, RuleSet, Severity};
+use crate::spec::Client;
 
 /// Each is a phrase such as "`min_score` goes from 90 to 80". `new` is None if there is no config.
 pub fn loosenings(old: &ConfigFile, new: Option<&ConfigFile>) -> Vec<String> {
@@ -64,6 +65,11 @@ fn of_scope(old: &Options, new: &Options) -> Vec<String> {
     let rank = |set| RuleSet::ALL.iter().position(|known| *known == set);
     if rank(now) < rank(then) {
         found.push(format!("`ruleset` goes from {} to {}", then.as_str(), now.as_str()));
+    }
+    let is_left_out = |client: &Client| !Client::among(&new.clients).any(|kept| kept == *client);
+    let left_out = Vec::from_iter(Client::among(&old.clients).filter(is_left_out).map(Client::id));
+    if !left_out.is_empty() {
+        found.push(format!("`clients` leaves out {}", left_out.join(", ")));
     }
     match (&old.baseline.path, &new.baseline.path) {
         (Some(_), None) => found.push("the baseline `path` is removed".to_owned()),
@@ -180,6 +186,8 @@ mod tests {
             ("gate.fail_on_new = 'low'", "gate.fail_on_new = 'high'", "from low to high"),
             ("gate.fail_on_drift = 'any'", "gate.fail_on_drift = 'breaking'", "any to breaking"),
             ("", "ruleset = 'core'", "from standard to core"),
+            ("", "clients = ['cursor']", "leaves out claude-api, claude-code"),
+            ("clients = ['cursor', 'gemini']", "clients = ['cursor']", "leaves out gemini"),
             ("", "rules.RULE = 'off'", "is turned off"),
             ("", "rules.RULE = 'low'", "from high to low"),
             ("rules.RULE = 'critical'", "", "from critical to high"),

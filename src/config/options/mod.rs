@@ -31,12 +31,16 @@ pub use source::SourceOptions;
 use super::table::{Entry, Read, Table};
 use super::values;
 use crate::rules::RuleSet;
+use crate::spec::Client;
 
 #[derive(Clone, Default, clap::Args)]
 pub struct Options {
     /// The rules to run: core, standard or preview [default: standard]
     #[arg(long, value_name = "NAME", value_parser = values::ruleset)]
     pub ruleset: Option<RuleSet>,
+    /// Hold the tools to the limits of these clients only (repeatable) [default: all]
+    #[arg(id = "client", long, value_name = "NAME,...", value_delimiter = ',', value_parser = values::client)]
+    pub clients: Vec<Client>,
     #[command(flatten)]
     pub config: ConfigChoice,
     #[command(flatten, next_help_heading = "Server")]
@@ -89,6 +93,7 @@ impl Options {
         let chooses_config = self.config.none || self.config.path.is_some();
         Self {
             ruleset: self.ruleset.or(lower.ruleset),
+            clients: if self.clients.is_empty() { lower.clients } else { self.clients },
             config: if chooses_config { self.config } else { lower.config },
             smoke: self.smoke.over(lower.smoke, is_other_server),
             security: self.security.over(lower.security, is_other_server),
@@ -106,6 +111,7 @@ impl Options {
 
     pub(super) fn read(table: &mut Table) -> Read<Self> {
         let ruleset = table.value("ruleset", values::ruleset)?;
+        let clients = table.read("clients", read_clients)?.unwrap_or_default();
         let ServerTable { server, limits, source, package: coordinate, .. } =
             table.section("server", ServerTable::read)?;
         let registries = table.section("registries", PackageOptions::read_registries)?;
@@ -114,6 +120,7 @@ impl Options {
         })?;
         Ok(Self {
             ruleset,
+            clients,
             config: ConfigChoice::default(),
             server,
             fleet: FleetOptions::read(table)?,
@@ -128,4 +135,13 @@ impl Options {
             record,
         })
     }
+}
+
+fn read_clients(list: &Entry) -> Read<Vec<Client>> {
+    let names = list.items().into_iter().flatten();
+    let clients: Vec<Client> = names.map(|name| name.parse(values::client)).collect::<Read<_>>()?;
+    if clients.is_empty() {
+        return Err(list.problem("expected an array with the name of at least one client"));
+    }
+    Ok(clients)
 }

@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::ConfigFile;
 use crate::rules::{self, RuleSet};
+use crate::spec::Client;
 use crate::text::Redactor;
 use crate::{generated, render};
 
@@ -180,6 +181,11 @@ fn waiver() -> Value {
 fn schema() -> Value {
     let mut schema = table([
         ("ruleset", choice(&RuleSet::ALL.map(RuleSet::as_str)), "The rules to run"),
+        (
+            "clients",
+            list_of(choice(&Client::ALL.map(Client::id))),
+            "Whose limits count; by default all",
+        ),
         ("server", table(server_keys()), "What to audit"),
         ("servers", list_of(member()), "Many servers to audit"),
         ("fleet", fleet(), "How many servers are audited"),

@@ -144,6 +144,7 @@ fn of_member(shared: &Options, table: ServerTable) -> Result<Options, Error> {
         limits: limits.over(shared.limits.clone()),
         source: source.over(shared.source.clone()),
         ruleset: shared.ruleset,
+        clients: shared.clients.clone(),
         gate: shared.gate.clone(),
         package: shared.package.clone(),
         ..Options::default()

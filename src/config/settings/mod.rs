@@ -25,7 +25,7 @@ use crate::error::Error;
 use crate::exercise::SmokePlan;
 use crate::exercise::security::SecurityPlan;
 use crate::report::ConfigFacts;
-use crate::rules::Policy;
+use crate::rules::{Policy, clients};
 use crate::text::{Redactor, Untrusted};
 use crate::transport::Limits;
 
@@ -104,6 +104,10 @@ impl Settings {
         };
         let many = fleet::subject(&options, variables, console, |member| settle(member, None))?;
         let settings = settle(options, many)?;
+        let policy = &settings.policy;
+        if !policy.clients.is_empty() && !clients::RULES.iter().any(|rule| policy.runs(rule.id)) {
+            console.warn("clients are named, but no client rule runs; add --ruleset preview");
+        }
         // Only now does the redactor know the secrets that the command could repeat.
         let refresh_command = (settings.baseline.as_deref())
             .and_then(|path| refresh::command(&given, path, console.redactor()));
@@ -162,6 +166,7 @@ impl Settings {
             limits,
             policy: Policy {
                 ruleset: options.ruleset.unwrap_or_default(),
+                clients: options.clients,
                 overrides: config.map(|file| file.rules.overrides.clone()).unwrap_or_default(),
             },
             smoke,

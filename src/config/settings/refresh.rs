@@ -40,6 +40,7 @@ pub(super) fn command(given: &Options, baseline: &Path, redactor: &Redactor) -> 
     ];
     let valued = (valued.into_iter().filter_map(|(flag, value)| Some((flag, value?))))
         .chain(server.env.iter().map(|variable| ("--env", variable.name.clone())))
+        .chain(given.clients.iter().map(|client| ("--client", client.id().to_owned())))
         .chain(server.headers.iter().map(|header| ("--header", format!("{}: …", header.name))));
     let mut words: Vec<OsString> = vec!["mcpscore".into()];
     words.extend(valued.flat_map(|(flag, value)| [flag.into(), value.into()]));

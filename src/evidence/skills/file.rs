@@ -1,12 +1,10 @@
 //! One file of a skill, as `resources/read` served it.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::evidence::Reply;
-use crate::spec::skill_uri::normalised;
+use crate::evidence::contents::bytes_of;
 use crate::text::digest_text;
 
 /// Size and digest are taken on arrival, so they outlast the redaction of a recording.
@@ -26,14 +24,8 @@ impl SkillFile {
 
     /// None if the reply to a read of `uri` holds no content.
     pub fn from_reply(reply: &Reply, uri: &str) -> Option<Self> {
-        let (contents, wanted) = (reply.result_array("contents")?, normalised(uri));
-        let is_wanted =
-            |item: &&Value| item["uri"].as_str().is_some_and(|uri| normalised(uri) == wanted);
-        let content = contents.iter().find(is_wanted).or(contents.first())?;
-        let bytes = match content["text"].as_str() {
-            Some(text) => text.as_bytes().to_vec(),
-            None => STANDARD.decode(content["blob"].as_str()?.replace(['\r', '\n'], "")).ok()?,
-        };
+        let content = reply.content_of(uri)?;
+        let bytes = bytes_of(content)?;
         let size = bytes.len() as u64;
         Some(Self {
             size,

@@ -9,11 +9,11 @@ use super::verdict::Verdict;
 use super::wire::{Planned, Speaker};
 use super::{Exchange, Request, SecurityPlan, Step, StepKind, Who};
 use crate::address::is_loopback;
-use crate::collect::{ServerPlan, Target};
+use crate::collect::{Route, ServerPlan, Target};
 use crate::console::Console;
 use crate::evidence::{AuditKind, Evidence};
 use crate::exercise::arguments::{InputSchema, NoSample};
-use crate::exercise::caller::{Caller, Route};
+use crate::exercise::caller::Caller;
 use crate::report::AccessMatrix;
 use crate::text::Redactor;
 

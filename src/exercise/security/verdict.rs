@@ -1,7 +1,7 @@
 //! What the checks conclude. It is redacted only at the end, when every secret is known.
 
 use super::{Bench, Exchange, Request};
-use crate::exercise::caller::Route;
+use crate::collect::Route;
 use crate::report::{CheckVerdict, SubjectKind};
 
 /// What a verdict is about.

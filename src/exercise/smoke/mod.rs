@@ -12,8 +12,8 @@ use tokio::time::{Instant, timeout_at};
 
 pub use plan::{Check, Named, SmokePlan};
 
-use super::caller::{Caller, Route};
-use crate::collect::ServerPlan;
+use super::caller::Caller;
+use crate::collect::{Route, ServerPlan};
 use crate::console::Console;
 use crate::evidence::{Evidence, Observation};
 use crate::report::{CheckVerdict, Smoke, SmokeCheck, SmokeCoverage, SmokeSummary};

@@ -41,6 +41,7 @@ pub(super) fn verdict(report: &Report) -> String {
         if report.diff.is_some() { moved_scores(report) } else { score_table(report) },
         reasons.iter().map(|reason| format!("- ❌ {reason}\n")).collect::<String>()
             + &caveats(report),
+        super::clients::cost(report),
         report.smoke.iter().map(|run| format!("Smoke checks: {}.\n", smoke::tally(run))).collect(),
         report
             .security

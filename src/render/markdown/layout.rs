@@ -31,6 +31,12 @@ pub(super) fn entry(title: &str, lines: &[String], most: usize) -> String {
     format!("- {title}\n{lines}")
 }
 
+/// A bar ends a cell even in a code span, and parsers differ on a backslash before one.
+pub(super) fn table_row(first: String, others: impl Iterator<Item = String>) -> String {
+    let cells = [first].into_iter().chain(others).map(|cell| cell.replace('|', r"\u{7c}"));
+    format!("| {} |\n", cells.collect::<Vec<_>>().join(" | "))
+}
+
 /// The first `most`, and then a count of the rest.
 pub(super) fn capped(lines: &[String], most: usize) -> impl Iterator<Item = String> {
     let rest = (lines.len() > most).then(|| format!("… and {} more", lines.len() - most));

@@ -3,6 +3,7 @@
 //! No untrusted text starts a line or stands in a heading or an HTML block. In a table it has no bar.
 
 mod changes;
+mod clients;
 mod fleet;
 mod head;
 mod layout;
@@ -80,6 +81,7 @@ fn sections(writer: &Writer) -> Vec<Section> {
         broken,
         smoke::failed(writer.report),
         to_review,
+        clients::table(writer.report),
         security::matrix(writer.report),
         rules::lost(writer),
         rules::unasked(writer),

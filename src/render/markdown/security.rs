@@ -1,6 +1,6 @@
 //! The sections on the security plan.
 
-use super::layout::{Section, entry};
+use super::layout::{Section, entry, table_row};
 use super::lines::{Writer, item};
 use crate::render::inert::{code, prose};
 use crate::render::outline::{LONGEST_NAME, LONGEST_SENTENCE};
@@ -74,12 +74,6 @@ pub(super) fn matrix(report: &Report) -> Section {
     } else {
         Section::open("Access matrix", rows)
     }
-}
-
-/// A bar ends a cell even in a code span, and parsers differ on a backslash before one.
-fn table_row(first: String, others: impl Iterator<Item = String>) -> String {
-    let cells = [first].into_iter().chain(others).map(|cell| cell.replace('|', r"\u{7c}"));
-    format!("| {} |\n", cells.collect::<Vec<_>>().join(" | "))
 }
 
 pub(super) fn skipped(report: &Report) -> Section {

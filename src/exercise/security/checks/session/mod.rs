@@ -5,7 +5,7 @@ mod handles;
 mod ids;
 mod lifetime;
 
-use crate::exercise::caller::Route;
+use crate::collect::Route;
 use crate::exercise::security::{At, Bench, Exchange, Request, Response, StepKind};
 use crate::spec::{ListKind, SESSION_HEADER};
 

@@ -1,0 +1,97 @@
+//! The MCP Apps extension. A server may show its interfaces only to a client that declares it, and
+//! such a client may get other tools. So this is a conversation of its own, after the audit's.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+use serde_json::{Value, json};
+use tokio::time::{Instant, timeout_at};
+
+use super::carrier::{Carrier, Route};
+use super::listing::{Lister, Paging};
+use crate::collect::{ServerPlan, Target};
+use crate::console::Console;
+use crate::evidence::{Apps, Evidence, Field, Subject, UiRead, ui_link};
+use crate::rules;
+use crate::spec::ListKind::{Resources, Tools};
+use crate::spec::apps::{EXTENSION, MEDIA_TYPE, is_ui_uri};
+use crate::transport::{Call, Connection, Limits};
+
+const MOST_READS: usize = 100;
+const SIDE_BY_SIDE: usize = 4;
+const LONGEST_READING: Duration = Duration::from_secs(30);
+
+/// None if there is nothing to ask, or the server takes no further conversation by the `deadline`.
+pub async fn collect(
+    plan: &ServerPlan,
+    evidence: &Evidence,
+    deadline: Instant,
+    console: &Console,
+) -> Option<Apps> {
+    // A launch is costly, and a server without resources has no interface to hold back.
+    let is_worth_asking = matches!(plan.target, Target::Http { .. })
+        || evidence.shows_apps()
+        || evidence.main_conversation().ok()?.declares(Resources);
+    let is_read = || rules::apps_rules().any(|id| plan.policy.runs(id));
+    if !(evidence.tools().is_usable() && is_worth_asking && is_read()) {
+        return None;
+    }
+    let route = Route::to_tools(evidence);
+    let mut hello = route.hello();
+    if route != Route::Stateless {
+        hello.message["params"]["capabilities"] = capabilities();
+    }
+    let opening = Carrier::open(plan, route, hello, true, console);
+    let (carrier, connection, _) = timeout_at(deadline, opening).await.ok()?.ok()?;
+    let reader = Reader { connection: &connection, route, limits: plan.limits };
+    let apps = timeout_at(deadline, reader.survey()).await.ok();
+    carrier.end(Some(&connection)).await;
+    apps
+}
+
+fn capabilities() -> Value {
+    json!({"extensions": {EXTENSION: {"mimeTypes": [MEDIA_TYPE]}}})
+}
+
+struct Reader<'a> {
+    connection: &'a Connection,
+    route: Route,
+    limits: Limits,
+}
+
+impl Reader<'_> {
+    async fn survey(&self) -> Apps {
+        let paging =
+            Paging { member: Tools.member(), key: Tools.key(), time: self.limits.listing() };
+        let lister = Lister::new(self.connection, self.limits);
+        let listing = lister.follow(paging, |params| self.call(Tools.method(), params), None).await;
+        let tools = Vec::from_iter(listing.items(Tools).filter_map(Apps::excerpt));
+        let links = tools
+            .iter()
+            .filter_map(|it| ui_link(&Field::new(Subject::Server, "", Some(it))).text());
+        // Reading any other URI could make the server fetch a page or a file.
+        let uris = BTreeSet::from_iter(links.filter(|uri| is_ui_uri(uri)).map(str::to_owned));
+        let until = Instant::now() + LONGEST_READING.max(self.limits.request());
+        let reads = stream::iter(uris).take(MOST_READS).map(|uri| self.read(uri, until));
+        let reads = reads.buffer_unordered(SIDE_BY_SIDE).filter_map(std::future::ready);
+        Apps { reads: reads.collect().await, is_complete: listing.is_complete(), tools }
+    }
+
+    async fn read(&self, uri: String, until: Instant) -> Option<(String, UiRead)> {
+        let left = until.checked_duration_since(Instant::now())?;
+        let call = self.call("resources/read", json!({"uri": uri}));
+        let reply =
+            self.connection.send_patiently(call, self.limits.request().min(left)).await.ok()?;
+        let read = UiRead::of(reply, &uri);
+        Some((uri, read))
+    }
+
+    fn call(&self, method: &str, params: Value) -> Call {
+        let call = self.connection.call(method, params);
+        match self.route {
+            Route::Stateless => call.with_meta("clientCapabilities", capabilities()),
+            Route::Session | Route::SessionOverSse => call,
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! The kinds of limit, and the places in a catalog that break each.
+
+use std::collections::HashSet;
+
+use super::cost::catalog_tokens;
+use super::schemas;
+use crate::evidence::{Evidence, Field, Skip, Subject};
+use crate::spec::ListKind;
+
+/// Stands for the server's name in a client's prefix.
+const SERVER: &str = "SERVER";
+
+/// A `&str` of signs lists what is allowed beside ASCII letters and digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Constraint {
+    NameCharacters(&'static str),
+    NameStart,
+    NameLength(usize),
+    /// The name after this prefix.
+    FullNameLength(&'static str, usize),
+    PropertyNames(usize, &'static str),
+    ValidInputSchema,
+    NoRootCombinator,
+    ArrayItems,
+    NoReference,
+    /// At the top level of the input.
+    NoBooleanArgument,
+    /// At any depth.
+    NoBooleanProperty,
+    NoTypeList,
+    DefaultOutputDialect,
+    DescriptionNotEmpty,
+    DescriptionLength(usize),
+    InstructionsLength(usize),
+    ToolCount(usize),
+    OnePage,
+    TokenCost(usize),
+}
+
+pub struct Breach {
+    pub subject: Subject,
+    pub pointer: String,
+    pub found: String,
+    pub victims: Victims,
+}
+
+pub enum Victims {
+    /// By their positions in the list.
+    Tools(Vec<usize>),
+    /// So many tools, and the client or its user picks which.
+    Excess(usize),
+    Instructions,
+    None,
+}
+
+impl Breach {
+    /// Quotes the value at `place`.
+    pub(super) fn at(place: &Field) -> Self {
+        Self::finding(place, place.fault("", "").found)
+    }
+
+    pub(super) fn finding(place: &Field, found: impl Into<String>) -> Self {
+        let victims = match place.subject {
+            Subject::Item(_, index) => Victims::Tools(vec![index]),
+            _ => Victims::Instructions,
+        };
+        Self {
+            subject: place.subject,
+            pointer: place.pointer.clone(),
+            found: found.into(),
+            victims,
+        }
+    }
+
+    fn of_catalog(found: String, victims: Victims) -> Self {
+        Self { subject: Subject::Server, pointer: String::new(), found, victims }
+    }
+}
+
+impl Constraint {
+    /// Completes "expected …".
+    pub fn demand(self) -> String {
+        let spaced = |signs: &str| Vec::from_iter(signs.chars().map(String::from)).join(" ");
+        match self {
+            Self::NameCharacters(signs) => {
+                format!("only ASCII letters, digits and {}", spaced(signs))
+            }
+            Self::NameStart => "a letter or _ at the start".to_owned(),
+            Self::NameLength(most)
+            | Self::DescriptionLength(most)
+            | Self::InstructionsLength(most) => {
+                format!("at most {most} characters")
+            }
+            Self::FullNameLength(prefix, most) => {
+                format!("at most {most} characters in {prefix}TOOL")
+            }
+            Self::PropertyNames(most, signs) => {
+                format!("a name of 1 to {most} ASCII letters, digits and {}", spaced(signs))
+            }
+            Self::ValidInputSchema => "valid JSON Schema 2020-12".to_owned(),
+            Self::NoRootCombinator => "no anyOf, oneOf or allOf at the root".to_owned(),
+            Self::ArrayItems => "a schema for the array's items".to_owned(),
+            Self::NoReference => "a schema in place of $ref".to_owned(),
+            Self::NoBooleanArgument | Self::NoBooleanProperty => "a schema object".to_owned(),
+            Self::NoTypeList => "a single type".to_owned(),
+            Self::DefaultOutputDialect => "JSON Schema 2020-12".to_owned(),
+            Self::DescriptionNotEmpty => "at least one character".to_owned(),
+            Self::ToolCount(most) => format!("at most {most} tools"),
+            Self::OnePage => "every tool on the first page".to_owned(),
+            Self::TokenCost(most) => format!("a catalog of at most {most} tokens"),
+        }
+    }
+
+    pub fn breaches(self, evidence: &Evidence) -> Result<Vec<Breach>, Skip> {
+        let each = |member: &str, check: &dyn Fn(&Field) -> Vec<Breach>| -> Result<_, Skip> {
+            let tools = evidence.tools().items()?;
+            Ok(tools.iter().flat_map(|tool| check(&tool.field(member))).collect())
+        };
+        let text = |member: &str, holds: &dyn Fn(&str) -> bool| {
+            each(member, &|field| {
+                Vec::from_iter(field.text().filter(|text| !holds(text)).map(|_| Breach::at(field)))
+            })
+        };
+        let input = |check: &dyn Fn(&Field) -> Vec<Breach>| each("inputSchema", check);
+        match self {
+            Self::NameCharacters(signs) => text("name", &|name| is_made_of(name, signs)),
+            Self::NameStart => text("name", &|name| {
+                name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+            }),
+            Self::NameLength(most) => each("name", &|name| longer_than(most, name)),
+            Self::FullNameLength(prefix, most) => {
+                let server = server_name(evidence);
+                let prefix = prefix.replace(SERVER, server.unwrap_or("x")).chars().count();
+                each("name", &|name| full_name_longer_than(most, prefix, server.is_some(), name))
+            }
+            Self::PropertyNames(most, signs) => input(&|schema| {
+                schemas::misnamed_arguments(schema, |name| {
+                    name.len() <= most && is_made_of(name, signs)
+                })
+            }),
+            Self::ValidInputSchema => input(&schemas::invalid),
+            Self::NoRootCombinator => input(&schemas::root_combinators),
+            Self::ArrayItems => input(&schemas::arrays_without_items),
+            Self::NoReference => input(&schemas::references),
+            Self::NoBooleanArgument => input(&schemas::boolean_properties),
+            Self::NoBooleanProperty => input(&schemas::nested_boolean_properties),
+            Self::NoTypeList => input(&schemas::type_lists),
+            Self::DefaultOutputDialect => each("outputSchema", &schemas::other_dialect),
+            Self::DescriptionNotEmpty => text("description", &|text| !text.is_empty()),
+            Self::DescriptionLength(most) => each("description", &|text| longer_than(most, text)),
+            Self::InstructionsLength(most) => {
+                let instructions = evidence.greeting()?.field("instructions");
+                Skip::NotApplicable.when(instructions.text().is_none())?;
+                Ok(longer_than(most, &instructions))
+            }
+            Self::ToolCount(most) => more_tools_than(most, evidence),
+            Self::OnePage => on_later_pages(evidence),
+            Self::TokenCost(most) => costlier_than(most, evidence),
+        }
+    }
+}
+
+fn is_made_of(name: &str, signs: &str) -> bool {
+    !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || signs.contains(it))
+}
+
+fn longer_than(most: usize, text: &Field) -> Vec<Breach> {
+    let length = text.text().map(|text| text.chars().count()).filter(|length| *length > most);
+    Vec::from_iter(length.map(|length| Breach::finding(text, format!("{length} characters"))))
+}
+
+/// Users name a server as they like. Its own name is the best guess.
+fn server_name(evidence: &Evidence) -> Option<&str> {
+    evidence.server_info().ok()?.field("name").text().filter(|name| !name.is_empty())
+}
+
+fn full_name_longer_than(most: usize, prefix: usize, is_named: bool, name: &Field) -> Vec<Breach> {
+    let Some(own) = name.text().map(|name| name.chars().count()).filter(|own| prefix + own > most)
+    else {
+        return Vec::new();
+    };
+    let server = if is_named { "the server's own name" } else { "a server name of one letter" };
+    vec![Breach::finding(name, format!("{own} characters ({} with {server})", prefix + own))]
+}
+
+/// The position of each tool's first mention, since a cursor that loops lists tools again.
+fn distinct_tools(evidence: &Evidence) -> Result<Vec<usize>, Skip> {
+    let (tools, mut names) = (evidence.tools().items()?, HashSet::new());
+    let is_first = |at: &usize| tools[*at].field("name").text().is_none_or(|it| names.insert(it));
+    Ok((0..tools.len()).filter(is_first).collect())
+}
+
+/// A part of the list can show that a limit is broken, but not that it is kept.
+fn of_whole_list(breach: Option<Breach>, evidence: &Evidence) -> Result<Vec<Breach>, Skip> {
+    Skip::InsufficientData.when(breach.is_none() && evidence.tools().is_incomplete())?;
+    Ok(Vec::from_iter(breach))
+}
+
+fn more_tools_than(most: usize, evidence: &Evidence) -> Result<Vec<Breach>, Skip> {
+    let count = distinct_tools(evidence)?.len();
+    let breach = || Breach::of_catalog(format!("{count} tools"), Victims::Excess(count - most));
+    of_whole_list((count > most).then(breach), evidence)
+}
+
+fn on_later_pages(evidence: &Evidence) -> Result<Vec<Breach>, Skip> {
+    Skip::NotApplicable.when(evidence.is_saved_catalog())?;
+    let mut later = distinct_tools(evidence)?;
+    let first_page = evidence.tools().listing.and_then(|listing| listing.pages.first());
+    let on_first = first_page.and_then(|page| page[ListKind::Tools.member()].as_array());
+    later.retain(|at| *at >= on_first.map_or(0, Vec::len));
+    let (count, found) = (later.len(), format!("{} on later pages", later.len()));
+    of_whole_list((count > 0).then(|| Breach::of_catalog(found, Victims::Tools(later))), evidence)
+}
+
+fn costlier_than(most: usize, evidence: &Evidence) -> Result<Vec<Breach>, Skip> {
+    let (distinct, tools) = (distinct_tools(evidence)?, evidence.tools().seen());
+    let instructions = evidence.greeting()?.field("instructions").text();
+    let definitions = distinct.into_iter().filter_map(|at| tools[at].raw());
+    let tokens = catalog_tokens(definitions, instructions);
+    let breach = || Breach::of_catalog(format!("about {tokens}"), Victims::None);
+    of_whole_list((tokens > most).then(breach), evidence)
+}
