@@ -17,6 +17,9 @@ pub struct Authorization {
     pub referenced: Option<Fetch>,
     pub well_known: Vec<Fetch>,
     pub issuer_locations: Vec<Fetch>,
+    /// Those of the issuers after the first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_issuer_locations: Vec<Fetch>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,10 +62,15 @@ impl Authorization {
         self.resource_locations().find_map(|fetch| Some((&fetch.url, fetch.resource_document()?)))
     }
 
-    /// The first authorization server that claims to be an http(s) URL.
     pub fn issuer(&self) -> Option<&str> {
-        let servers = self.resource_document()?.1["authorization_servers"].as_array()?;
-        servers.iter().filter_map(Value::as_str).find(|server| {
+        self.issuers().next()
+    }
+
+    /// The authorization servers that claim to be an http(s) URL.
+    pub fn issuers(&self) -> impl Iterator<Item = &str> {
+        let servers =
+            self.resource_document().and_then(|(_, all)| all["authorization_servers"].as_array());
+        servers.into_iter().flatten().filter_map(Value::as_str).filter(|server| {
             let lower = server.to_ascii_lowercase();
             lower.starts_with("https://") || lower.starts_with("http://")
         })
@@ -71,6 +79,11 @@ impl Authorization {
     pub fn issuer_document(&self) -> Option<&Value> {
         let issuer = self.issuer()?;
         self.issuer_locations.iter().find_map(|fetch| fetch.issuer_document(issuer))
+    }
+
+    pub fn document_of(&self, issuer: &str) -> Option<&Value> {
+        let mut tried = self.issuer_locations.iter().chain(&self.other_issuer_locations);
+        tried.find_map(|fetch| fetch.issuer_document(issuer))
     }
 }
 

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::spec::EVENT_STREAM_TYPE;
+
 pub type Observation = Result<Reply, Failure>;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -124,6 +126,10 @@ impl Reply {
 
     pub fn is_success(&self) -> bool {
         matches!(self.status, None | Some(200..300))
+    }
+
+    pub fn is_event_stream(&self) -> bool {
+        self.is_success() && self.media_type().as_deref() == Some(EVENT_STREAM_TYPE)
     }
 
     /// A success that carries a result.

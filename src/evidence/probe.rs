@@ -62,6 +62,31 @@ pub enum Probe {
     InvalidRequest,
     /// The control once more. Like the other two `After` probes, it shows if the session lives.
     AfterInvalidRequest,
+    /// `ping` in a session, else `server/discover`. The next two vary its id.
+    Control,
+    WordAsId,
+    DigitsAsId,
+    UndeclaredTools,
+    UndeclaredResources,
+    UndeclaredResourceTemplates,
+    UndeclaredPrompts,
+    /// `logging/setLevel`, which can draw log messages.
+    UndeclaredLogging,
+    PromptCompletion,
+    TemplateCompletion,
+    SessionUnknownMethod,
+    SessionUnknownResource,
+    SessionUnknownPrompt,
+    UnsupportedVersionHeader,
+    MadeUpSession,
+    /// `initialize` with a revision that nobody knows.
+    UnknownOffer,
+    AfterUnknownOffer,
+    PingBesideStream,
+    ForeignOriginGet,
+    ForeignOriginDelete,
+    AnonymousGet,
+    AnonymousDelete,
     SessionGet,
     AfterSessionGet,
     SessionDelete,
@@ -110,6 +135,16 @@ impl Probe {
                 | UndeclaredTaskListen
                 | SkillsList
         )
+    }
+
+    /// The first page of a list that the greeting does not declare.
+    pub fn undeclared(kind: ListKind) -> Self {
+        match kind {
+            ListKind::Tools => Self::UndeclaredTools,
+            ListKind::Resources => Self::UndeclaredResources,
+            ListKind::ResourceTemplates => Self::UndeclaredResourceTemplates,
+            ListKind::Prompts => Self::UndeclaredPrompts,
+        }
     }
 }
 

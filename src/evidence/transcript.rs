@@ -67,6 +67,21 @@ impl Stream {
         meta.is_some_and(|meta| meta.keys().any(|key| key.starts_with(META_PREFIX)))
     }
 
+    /// The first line that is plainly no message, and not the start of one.
+    pub fn stray_line(&self) -> Option<String> {
+        self.entries.iter().find_map(|entry| match entry {
+            Entry::Text(line)
+                if line.contains(char::is_alphanumeric) && !line.starts_with("{\"") =>
+            {
+                Some(line.clone())
+            }
+            Entry::Received(other) if other["jsonrpc"].is_null() && other["id"].is_null() => {
+                Some(other.to_string())
+            }
+            _ => None,
+        })
+    }
+
     /// False for an HTTP exchange that was refused.
     pub fn is_success(&self) -> bool {
         self.head.as_ref().is_none_or(Reply::is_success)

@@ -59,7 +59,14 @@ impl<'r> Masker<'r> {
         let candidates = [
             (Kind::Masked, self.redactor.spans(text)),
             (Kind::Unquoted, credentials_in(key, text).into_iter().filter(unshown).collect()),
-            (Kind::Unquoted, self.session_ids.spans(text)),
+            (
+                Kind::Unquoted,
+                self.session_ids
+                    .spans(text)
+                    .into_iter()
+                    .flat_map(|id| around_odd_character(text, id))
+                    .collect(),
+            ),
             (Kind::Literal, MARK.spans(text).collect()),
         ];
         let mut taken = vec![false; text.len()];
@@ -91,6 +98,13 @@ impl<'r> Masker<'r> {
         });
         format!("{MARK_START}{number}]")
     }
+}
+
+/// A rule asks whether a session id is all visible ASCII, so its first other character stays.
+fn around_odd_character(text: &str, id: Range<usize>) -> [Range<usize>; 2] {
+    let odd = text[id.clone()].char_indices().find(|(_, found)| !found.is_ascii_graphic());
+    let (at, length) = odd.map_or((id.end, 0), |(at, found)| (id.start + at, found.len_utf8()));
+    [id.start..at, at + length..id.end]
 }
 
 /// Tells `redactor` of the stand-ins to mask. None if a mark has none, or they are too large.

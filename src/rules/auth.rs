@@ -223,7 +223,7 @@ fn resource_search(evidence: &Evidence) -> Result<Option<(&Url, &Value)>, Skip> 
     Ok(found)
 }
 
-fn resource_document(evidence: &Evidence) -> Result<(&Url, &Value), Skip> {
+pub(super) fn resource_document(evidence: &Evidence) -> Result<(&Url, &Value), Skip> {
     resource_search(evidence)?.ok_or(Skip::InsufficientData)
 }
 
@@ -319,7 +319,10 @@ fn issuer_publishes_endpoints(evidence: &Evidence) -> Result<Verdict, Skip> {
 }
 
 /// The values that are no https URL. Skips a development setup, where all of those are local.
-fn not_https<'v>(evidence: &Evidence, urls: &'v [Value]) -> Result<Vec<&'v Value>, Skip> {
+pub(super) fn not_https<'v>(
+    evidence: &Evidence,
+    urls: &'v [Value],
+) -> Result<Vec<&'v Value>, Skip> {
     let is_https = |url: &Value| {
         let scheme = url.as_str().and_then(|url| url.get(.."https://".len()));
         scheme.is_some_and(|scheme| scheme.eq_ignore_ascii_case("https://"))
@@ -338,7 +341,7 @@ fn identifies(resource: &Value, target: &str) -> bool {
         .is_some_and(|url| url.as_str().trim_end_matches('/') == target.trim_end_matches('/'))
 }
 
-fn as_url(value: &Value) -> Option<Url> {
+pub(super) fn as_url(value: &Value) -> Option<Url> {
     Url::parse(value.as_str()?).ok()
 }
 
@@ -370,6 +373,6 @@ fn shown(value: &Value) -> String {
     if value.is_null() { "nothing".to_owned() } else { value.to_string() }
 }
 
-fn in_words(values: &[&Value]) -> String {
+pub(super) fn in_words(values: &[&Value]) -> String {
     values.iter().map(ToString::to_string).collect::<Vec<_>>().join(" and ")
 }

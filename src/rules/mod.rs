@@ -12,6 +12,8 @@ mod definitions;
 mod engine;
 #[cfg(test)]
 mod frozen_sets;
+mod issuers;
+mod messages;
 mod package;
 mod pagination;
 mod prompts;
@@ -27,6 +29,7 @@ mod security;
 pub mod security_checks;
 mod server;
 mod server_offering;
+mod sessions;
 mod skills;
 mod stateless_readers;
 mod tasks;
@@ -35,6 +38,8 @@ mod testing;
 mod tokens;
 mod tools;
 mod transport;
+mod undeclared;
+mod verbs;
 mod verdict;
 
 pub use analysis::hidden_unicode::hidden_unicode_in;
@@ -57,10 +62,13 @@ pub use verdict::{Fault, Verdict};
 /// Every server rule, in report order.
 const SERVER_FAMILIES: &[&[Rule]] = &[
     capabilities::RULES,
+    undeclared::RULES,
     protocol_version::RULES,
     server::RULES,
     server_offering::RULES,
     transport::RULES,
+    messages::RULES,
+    sessions::RULES,
     pagination::RULES,
     definitions::RULES,
     prompts::RULES,
@@ -72,7 +80,9 @@ const SERVER_FAMILIES: &[&[Rule]] = &[
     tasks::RULES,
     apps::RULES,
     auth::RULES,
+    issuers::RULES,
     tokens::RULES,
+    verbs::RULES,
     security::RULES,
     readiness::RULES,
     schema_dialect::RULES,

@@ -5,7 +5,7 @@ mod tests;
 
 use super::{Group, Rule, Sets, Severity, Verdict};
 use crate::evidence::{AuditKind, Body, Evidence, Probe, Reply, Skip, Transport};
-use crate::spec::{Basis, EVENT_STREAM_TYPE, Revision, Revisions, codes};
+use crate::spec::{Basis, Revision, Revisions, codes};
 
 const STREAMABLE_HTTP: Rule = Rule {
     id: "transport_streamable_http",
@@ -106,7 +106,7 @@ const GET_STREAM_CONTRACT: Rule = Rule {
         let reply = direct_reply(evidence, Probe::SessionGet)?;
         require_live_session(evidence, reply, Probe::AfterSessionGet)?;
         let media_type = reply.media_type();
-        let is_stream = reply.is_success() && media_type.as_deref() == Some(EVENT_STREAM_TYPE);
+        let is_stream = reply.is_event_stream();
         let found = match &media_type {
             Some(media_type) => format!("{} with {media_type}", reply.outline()),
             None => reply.outline(),
@@ -162,7 +162,7 @@ pub const RULES: &[Rule] = &[
 ];
 
 /// The endpoint's own answer: not a gate's, and no pointer to another URL.
-fn direct_reply(evidence: &Evidence, probe: Probe) -> Result<&Reply, Skip> {
+pub(super) fn direct_reply(evidence: &Evidence, probe: Probe) -> Result<&Reply, Skip> {
     let reply = evidence.head(probe)?;
     Skip::NotApplicable.when(reply.is_gated() || reply.is_redirect())?;
     Ok(reply)

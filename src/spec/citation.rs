@@ -16,6 +16,11 @@ enum Source {
 }
 
 impl Basis {
+    pub const SESSION_HIJACKING: Self = Self::external(
+        "MCP Security Best Practices, Session Hijacking",
+        "https://modelcontextprotocol.io/docs/2025-11-25/tutorials/security/security_best_practices#session-hijacking",
+    );
+
     /// `place` is a page of the specification and an anchor, as in `server/tools#tool`.
     pub const fn spec(revision: Revision, place: &'static str) -> Self {
         Self { source: Source::Spec(revision, place), advice: false }

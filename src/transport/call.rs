@@ -37,6 +37,13 @@ impl Call {
         Self::request("initialize", params)
     }
 
+    /// The handshake of a client that is newer than any server.
+    pub fn unknown_offer() -> Self {
+        let mut call = Self::initialize();
+        call.message["params"]["protocolVersion"] = Revision::UNKNOWN.into();
+        call
+    }
+
     /// A request of the stateless lifecycle, which says all about its client.
     pub fn modern(method: &str, params: Value) -> Self {
         let name = params["uri"].as_str().or(params["name"].as_str()).map(header_text);

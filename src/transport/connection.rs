@@ -68,6 +68,10 @@ impl Connection {
         self.link.send(call, wait).await
     }
 
+    pub fn is_session(&self) -> bool {
+        self.session_headers.is_some()
+    }
+
     pub fn session_headers(&self) -> HeaderMap {
         self.session_headers.clone().unwrap_or_default()
     }

@@ -10,7 +10,7 @@ use futures_util::future::join_all;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Method, Response};
 use serde_json::Value;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, oneshot};
 use tokio::time::Instant;
 use url::Url;
 
@@ -152,6 +152,22 @@ impl Endpoint {
         let _turn = self.server.requests.acquire().await;
         let response = within(wait, self.get_stream(headers, Redirects::None)).await?;
         Ok(self.head_noting_session(&response))
+    }
+
+    /// Reads a session's stream into the transcript. The caller bounds the wait.
+    pub async fn listen(&self, headers: HeaderMap, opened: oneshot::Sender<()>) {
+        let track = self.tap.track(Carrier::Get, session_in(&headers));
+        let Ok(response) = self.get_stream(headers, Redirects::None).await else { return };
+        let head = self.head_noting_session(&response);
+        track.head(&head);
+        let Some(chunks) = Chunks::of(response).ok().filter(|_| head.is_event_stream()) else {
+            return;
+        };
+        let _gave_up = opened.send(());
+        let mut events = Events::new(chunks, track);
+        while let Some(Ok((_, data))) = events.next().await {
+            events.decode(&data);
+        }
     }
 
     pub async fn delete(&self, headers: HeaderMap, wait: Duration) -> Observation {

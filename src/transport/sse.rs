@@ -11,7 +11,6 @@ use super::stdio::id_at_either_end;
 use super::{Channel, Endpoint, Tap};
 use crate::evidence::{Body, Carrier, Failure, FailureKind, Observation, Reply};
 use crate::net::{Chunks, Redirects, head_of, within};
-use crate::spec::EVENT_STREAM_TYPE;
 use crate::text::url_secrets::masked;
 
 /// Dropping it closes the stream, which ends the session.
@@ -30,7 +29,7 @@ pub async fn open_sse(endpoint: &Endpoint, wait: Duration) -> Result<SseStream, 
 async fn open(endpoint: &Endpoint) -> Result<Result<SseStream, Reply>, Failure> {
     let response = endpoint.get_stream(HeaderMap::new(), Redirects::WithinOrigin).await?;
     let (head, stream_url) = (head_of(&response), response.url().clone());
-    let is_stream = head.is_success() && head.media_type().as_deref() == Some(EVENT_STREAM_TYPE);
+    let is_stream = head.is_event_stream();
     let Some(chunks) = Chunks::of(response).ok().filter(|_| is_stream) else {
         return Ok(Err(head));
     };

@@ -35,3 +35,4 @@ mod stateless;
 mod streams;
 mod support;
 mod usage;
+mod wire;

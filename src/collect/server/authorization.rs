@@ -3,6 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use serde_json::Value;
 use url::{Host, Url};
 
@@ -10,10 +11,12 @@ use super::listing::without_items;
 use crate::address;
 use crate::evidence::{Authorization, Failure, FailureKind, Fetch, Observation, Reply};
 use crate::net::{Client, Redirects, Request, within};
+use crate::rules::Policy;
 use crate::text::url_secrets::without_userinfo;
 use crate::transport::{Call, Endpoint, Limits};
 
 const LARGEST_DOCUMENT: usize = 1 << 20;
+const MOST_ISSUERS: usize = 8;
 const DNS_TIMEOUT: Duration = Duration::from_secs(5);
 const PROXY_VARIABLES: [&str; 6] =
     ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
@@ -23,14 +26,17 @@ pub async fn discover(
     target: &Url,
     endpoint: &Endpoint,
     limits: Limits,
+    policy: &Policy,
 ) -> (Observation, Authorization) {
     let call = Call::modern("tools/list", Value::Null).needing_no_items();
     let anonymous = without_items(endpoint.anonymous().post(call, limits.probe()).await);
     let reader = MetadataReader::new(target, endpoint, limits);
     let mut found = reader.of_resource(anonymous.as_ref().ok()).await;
-    if let Some(issuer) = found.issuer().map(str::to_owned) {
-        found.issuer_locations = reader.of_issuer(&issuer).await;
-    }
+    let wanted = if policy.runs("auth_server_endpoints_https") { MOST_ISSUERS } else { 1 };
+    let searches = found.issuers().take(wanted).map(|issuer| reader.of_issuer(issuer));
+    let mut tried = join_all(searches).await.into_iter();
+    found.issuer_locations = tried.next().unwrap_or_default();
+    found.other_issuer_locations = tried.flatten().collect();
     (anonymous, found)
 }
 

@@ -37,7 +37,7 @@ pub async fn strangers(prober: Prober<'_>, evidence: &Evidence) -> Probes {
             _ => return probes,
         }
     }
-    let from_page = control.clone().with_header("origin", &format!("https://{FOREIGN_NAME}"));
+    let from_page = control.clone().with_header("origin", &foreign_origin());
     let (origin, host, outward) = tokio::join!(
         prober.post(Probe::ForeignOrigin, from_page),
         foreign_host(prober, &control),
@@ -45,6 +45,10 @@ pub async fn strangers(prober: Prober<'_>, evidence: &Evidence) -> Probes {
     );
     probes.extend([origin, host, outward].into_iter().flatten());
     probes
+}
+
+pub fn foreign_origin() -> String {
+    format!("https://{FOREIGN_NAME}")
 }
 
 async fn foreign_host(prober: Prober<'_>, control: &Call) -> Probes {

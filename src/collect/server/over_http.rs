@@ -4,11 +4,12 @@ use futures_util::future::OptionFuture;
 use reqwest::header::HeaderMap;
 use tokio::sync::oneshot;
 
+use super::message_probes::Asker;
 use super::prober::Prober;
 use super::skills::SkillsPlan;
 use super::stateless::{Probes, Stateless, Survey, second_opinion};
 use super::unreachable::Obstacle;
-use super::{authorization, http_probes, transport_probes};
+use super::{authorization, http_probes, session_probes, transport_probes};
 use crate::evidence::{
     AuditKind, Conversation, Evidence, FailureKind, Observation, Probe, Reply, Transport,
 };
@@ -103,7 +104,7 @@ async fn gather(
     ) = tokio::join!(
         converse(session.as_ref(), greeting, prober, skills, sse.is_none()),
         survey(prober, has_session, skills, has_session_skills),
-        authorization::discover(target.url(), &endpoint, limits),
+        authorization::discover(target.url(), &endpoint, limits, policy),
         OptionFuture::from(stream_probe),
     );
     let transport =
@@ -126,10 +127,36 @@ async fn gather(
     evidence.probes.extend(opening);
     // These can open sessions or upset a fragile server, so the lists come first.
     let own_session = session.as_ref().filter(|_| sse.is_none());
-    let late = http_probes::after_listing(prober, own_session, &evidence);
+    let late = async {
+        let (first, second, third) = tokio::join!(
+            http_probes::after_listing(prober, own_session, &evidence),
+            Box::pin(session_probes::headers(prober, own_session)),
+            Box::pin(ask_main_lifecycle(prober, session.as_ref(), &evidence)),
+        );
+        [first, second, third].into_iter().flatten().collect()
+    };
     let late = transport_probes::farewell_after(late, prober, own_session, &evidence).await;
     evidence.probes.extend(late);
+    let apart = Box::pin(session_probes::apart(prober, own_session.is_some(), &evidence)).await;
+    evidence.probes.extend(apart);
+    if has_session && sse.is_some() {
+        drop(sse);
+        evidence
+            .probes
+            .extend(Box::pin(session_probes::negotiate_over_sse(prober.at(target))).await);
+    }
     Ok(evidence)
+}
+
+async fn ask_main_lifecycle(
+    prober: Prober<'_>,
+    session: Option<&Connection>,
+    evidence: &Evidence,
+) -> Probes {
+    let Ok(seen) = evidence.main_conversation() else { return Probes::new() };
+    let stateless = Connection::stateless(Link::http(prober.endpoint));
+    let connection = session.unwrap_or(&stateless);
+    Asker { connection, seen, limits: prober.limits, policy: prober.policy }.ask_all().await
 }
 
 async fn converse(

@@ -5,13 +5,15 @@ use std::time::Duration;
 use tokio::sync::{RwLock, watch};
 use tokio::time::Instant;
 
+use super::message_probes::Asker;
+use super::prober::on_demand;
 use super::rivalry::{is_troubled, is_troubled_without_session};
 use super::skills::SkillsPlan;
-use super::stateless::{Stateless, Survey, second_opinion};
+use super::stateless::{Probes, Stateless, Survey, second_opinion};
 use super::stateless_probes::StatelessProber;
 use super::unreachable::Obstacle;
 use crate::console::Console;
-use crate::evidence::{AuditKind, Conversation, Evidence, FailureKind, Transport};
+use crate::evidence::{AuditKind, Conversation, Evidence, FailureKind, Probe, Stream, Transport};
 use crate::rules::Policy;
 use crate::transport::{Call, Channel, Connection, Ending, Launch, Limits, Link, StdioServer, Tap};
 
@@ -75,18 +77,24 @@ pub async fn audit(
     };
     let (session, stateless, second_connection) =
         tokio::try_join!(audit.session(), audit.stateless(), audit.second_connection())?;
-    let Ran { outcome: (succeeded, conversation), ending, stray_line } = session;
+    let Ran { outcome: (succeeded, conversation, mut probes), ending, stray_line } = session;
+    probes.extend(stateless.probes);
+    if succeeded && policy.goes_beyond_standard() {
+        probes.extend(on_demand(policy, Probe::UnknownOffer, audit.negotiate()).await);
+    }
 
     let kind = if succeeded { AuditKind::Session } else { AuditKind::ModernOnly };
     let evidence = Evidence {
         session: conversation,
         stateless: stateless.conversation,
-        probes: stateless.probes,
+        probes,
         second_connection,
         transcript: tap.streams(),
         ..Evidence::new(kind, None, Some(Transport::Stdio))
     };
-    if let Some(line) = stray_line {
+    if let Some(line) =
+        stray_line.or_else(|| evidence.transcript.iter().find_map(Stream::stray_line))
+    {
         console.warn(&format!(
             "the server wrote something other than MCP messages to stdout, which breaks some \
              clients. Log to stderr instead. The first such line: {line}"
@@ -104,7 +112,7 @@ pub async fn audit(
 
 impl Audit<'_> {
     /// Also tells whether the handshake succeeded.
-    async fn session(&self) -> Result<Ran<(bool, Conversation)>, Obstacle> {
+    async fn session(&self) -> Result<Ran<(bool, Conversation, Probes)>, Obstacle> {
         let work = |channel| async {
             let outcome = self.converse(channel).await;
             Attempt { is_doubtful: is_troubled(&outcome.1), outcome }
@@ -122,7 +130,7 @@ impl Audit<'_> {
         }
     }
 
-    async fn converse(&self, channel: Channel) -> (bool, Conversation) {
+    async fn converse(&self, channel: Channel) -> (bool, Conversation, Probes) {
         let (link, launched) = (Link::Channel(channel.clone()), Instant::now());
         channel.assume_awake();
         let greeting = link.send(Call::initialize(), self.limits.startup()).await;
@@ -132,11 +140,35 @@ impl Audit<'_> {
         let handshake = Handshake { took: launched.elapsed(), succeeded, has_skills };
         self.handshake.send_replace(Some(handshake));
         let Some(session) = session else {
-            return (false, Conversation { greeting: Some(greeting), ..Conversation::default() });
+            let refused = Conversation { greeting: Some(greeting), ..Conversation::default() };
+            return (false, refused, Probes::new());
         };
         self.console.progress("Auditing the server");
         let _no_receipt_on_a_pipe = session.confirm(self.limits.probe()).await;
-        (true, self.skills.with_lists(&session, greeting).await)
+        let conversation = self.skills.with_lists(&session, greeting).await;
+        let probes = self.ask(&session, &conversation).await;
+        (true, conversation, probes)
+    }
+
+    async fn ask(&self, connection: &Connection, seen: &Conversation) -> Probes {
+        let asker = Asker { connection, seen, limits: self.limits, policy: self.policy };
+        Box::pin(asker.notify_and_ask_all()).await
+    }
+
+    /// A process takes one handshake, so this needs another. It runs alone, so nothing is to blame
+    /// for a refusal but the offer, and the first process is its control.
+    async fn negotiate(&self) -> Probes {
+        let wait = known(&self.handshake).await.took * 2 + self.limits.probe();
+        let answer = match StdioServer::launch_tapped(self.launch, self.console, self.tap) {
+            Ok(server) => {
+                server.channel.assume_awake();
+                let answer = server.channel.send(Call::unknown_offer(), wait).await;
+                server.end().await;
+                answer
+            }
+            Err(error) => Err(FailureKind::Closed.because(error.to_string())),
+        };
+        [(Probe::UnknownOffer, answer)].into()
     }
 
     async fn stateless(&self) -> Result<Stateless, Obstacle> {
@@ -170,6 +202,13 @@ impl Audit<'_> {
                 && !known(&self.handshake).await.has_skills
             {
                 self.skills.add_to(&mut stateless, &connection, false).await;
+            }
+            if self.policy.goes_beyond_standard()
+                && stateless.conversation.capabilities().is_some()
+                && !known(&self.handshake).await.succeeded
+            {
+                let probes = self.ask(&connection, &stateless.conversation).await;
+                stateless.probes.extend(probes);
             }
             let prober = StatelessProber {
                 connection: &connection,

@@ -7,12 +7,43 @@ use crate::rules::Policy;
 use crate::transport::{Call, Endpoint, Limits};
 
 /// The probes that are sent only on demand, and the rules that read them and their controls.
-const READERS: [(Probe, &[&str]); 8] = [
+const READERS: &[(Probe, &[&str])] = &[
     (Probe::Notification, &["transport_notification_accepted"]),
     (
         Probe::InvalidRequestControl,
         &["transport_invalid_request_rejected", "transport_invalid_request_error_code"],
     ),
+    (
+        Probe::Control,
+        &[
+            "message_string_id_echoed",
+            "protocol_ping_answered",
+            "transport_stdio_notification_unanswered",
+            "transport_unknown_session_not_found",
+            "transport_unsupported_version_header_rejected",
+        ],
+    ),
+    (Probe::WordAsId, &["message_string_id_echoed"]),
+    (Probe::DigitsAsId, &["message_string_id_echoed"]),
+    (Probe::UndeclaredTools, &["capability_served_lists_declared"]),
+    (Probe::UndeclaredResources, &["capability_served_lists_declared"]),
+    (Probe::UndeclaredResourceTemplates, &["capability_served_lists_declared"]),
+    (Probe::UndeclaredPrompts, &["capability_served_lists_declared"]),
+    (Probe::UndeclaredLogging, &["capability_logging_declared"]),
+    (Probe::PromptCompletion, &["capability_completions_declared"]),
+    (Probe::TemplateCompletion, &["capability_completions_declared"]),
+    (Probe::SessionUnknownMethod, &["security_errors_leak_nothing", "protocol_ping_answered"]),
+    (Probe::SessionUnknownResource, &["security_errors_leak_nothing"]),
+    (Probe::SessionUnknownPrompt, &["security_errors_leak_nothing"]),
+    (Probe::UnsupportedVersionHeader, &["transport_unsupported_version_header_rejected"]),
+    (Probe::MadeUpSession, &["transport_unknown_session_not_found"]),
+    (Probe::UnknownOffer, &["protocol_version_counter_offer"]),
+    (Probe::PingBesideStream, &["transport_get_stream_no_responses"]),
+    (
+        Probe::ForeignOriginGet,
+        &["security_origin_validation_on_get", "security_origin_validation_on_delete"],
+    ),
+    (Probe::AnonymousGet, &["auth_required_on_get", "auth_required_on_delete"]),
     (Probe::SessionGet, &["transport_get_stream_contract"]),
     (Probe::SessionDelete, &["transport_session_delete"]),
     (Probe::ForeignHost, &["security_host_header_validation"]),
@@ -33,15 +64,8 @@ impl Prober<'_> {
         Prober { endpoint, ..*self }
     }
 
-    /// Runs the series of requests that starts with `first`, or notes that it was withheld.
     pub async fn on_demand(&self, first: Probe, series: impl Future<Output = Probes>) -> Probes {
-        let is_unread = |(probe, rules): &(Probe, &[&str])| {
-            *probe == first && !rules.iter().any(|id| self.policy.runs(id))
-        };
-        if READERS.iter().any(is_unread) {
-            return [(first, Err(FailureKind::Withheld.because("no rule reads it")))].into();
-        }
-        series.await
+        on_demand(self.policy, first, series).await
     }
 
     /// Follows no redirect, so the answer is the endpoint's own.
@@ -52,6 +76,21 @@ impl Prober<'_> {
             .await;
         [(probe, without_items(answer))].into()
     }
+}
+
+/// Runs the series of requests that starts with `first`, or notes that it was withheld.
+pub async fn on_demand(
+    policy: &Policy,
+    first: Probe,
+    series: impl Future<Output = Probes>,
+) -> Probes {
+    let is_unread = |(probe, rules): &(Probe, &[&str])| {
+        *probe == first && !rules.iter().any(|id| policy.runs(id))
+    };
+    if READERS.iter().any(is_unread) {
+        return [(first, Err(FailureKind::Withheld.because("no rule reads it")))].into();
+    }
+    series.await
 }
 
 /// Whether `probe` was answered, and in this way.

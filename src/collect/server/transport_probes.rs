@@ -13,7 +13,7 @@ use crate::spec::SESSION_HEADER;
 use crate::transport::{Call, Connection};
 
 /// How long a session is kept open just for the headers of its stream.
-const PATIENCE_FOR_STREAM: Duration = Duration::from_secs(2);
+pub const PATIENCE_FOR_STREAM: Duration = Duration::from_secs(2);
 
 /// What can be asked beside the lists without putting them at risk.
 pub async fn opening(

@@ -44,6 +44,7 @@ fn gate(change: impl FnOnce(&mut Authorization)) -> Evidence {
         referenced: Some(serving(AT_PATH, resource)),
         well_known: vec![],
         issuer_locations: vec![serving(ISSUER, issuer)],
+        other_issuer_locations: vec![],
     };
     change(&mut authorization);
     let refusal = challenging(&format!("Bearer resource_metadata=\"{AT_PATH}\""));

@@ -12,10 +12,7 @@ const HINTS: Basis = Basis::spec(V2025_11_25, "schema#toolannotations");
 const CLOSING: Basis = Basis::spec(V2025_11_25, "basic/transports#session-management");
 const CACHING: Basis = Basis::spec(V2026_07_28, "server/utilities/caching#choosing-a-cache-scope");
 const HANDLES: Basis = Basis::spec(V2026_07_28, "server/tools#stateful-tools").advice();
-const SESSIONS: Basis = Basis::external(
-    "MCP Security Best Practices, Session Hijacking",
-    "https://modelcontextprotocol.io/docs/2025-11-25/tutorials/security/security_best_practices#session-hijacking",
-);
+const SESSIONS: Basis = Basis::SESSION_HIJACKING;
 const LOGGING: Basis =
     Basis::external("OWASP MCP Top 10, MCP08", "https://owasp.org/www-project-mcp-top-10/")
         .advice();

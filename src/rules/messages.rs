@@ -1,0 +1,291 @@
+//! The JSON-RPC envelope of whatever a server sends, on any transport.
+
+mod pairing;
+mod stdio;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use self::pairing::{Cause, answers, orphans};
+use super::analysis::leaks::leaks_in;
+use super::{Fault, Group, Rule, Sets, Severity, Verdict};
+use crate::evidence::{Body, Carrier, Entry, Evidence, FailureKind, Probe, Skip, Stream, Subject};
+use crate::spec::{Basis, Revision, Revisions};
+
+const MOST_NAMED_METHODS: usize = 3;
+
+const JSONRPC_VERSION: Rule = Rule {
+    id: "message_jsonrpc_version",
+    title: "Every response says that it is JSON-RPC 2.0",
+    group: Group::Transport,
+    severity: Severity::High,
+    sets: Sets::Preview,
+    revisions: Revisions::All,
+    basis: Basis::spec(Revision::V2025_11_25, "basic#messages"),
+    fix: "Put \"jsonrpc\": \"2.0\" in every response, errors included. Clients that validate \
+          messages drop one without it.",
+    check: |evidence| {
+        judge_responses(evidence, "wrong_jsonrpc", "\"jsonrpc\": \"2.0\"", |response| {
+            Some(match response.get("jsonrpc") {
+                None => Some("no such member"),
+                Some(version) => (version != "2.0").then_some("another value"),
+            })
+        })
+    },
+};
+
+const RESULT_OR_ERROR: Rule = Rule {
+    id: "message_result_or_error",
+    title: "A response has a result or an error, never both",
+    basis: Basis::external(
+        "JSON-RPC 2.0 §5",
+        "https://www.jsonrpc.org/specification#response_object",
+    ),
+    fix: "Send result on success and error on failure, and leave the other member out. Setting it \
+          to null is not enough.",
+    check: |evidence| {
+        judge_responses(evidence, "not_result_or_error", "either result or error", |response| {
+            Some(match (response.get("result"), response.get("error")) {
+                (Some(_), Some(_)) => Some("both"),
+                (None, None) => Some("neither"),
+                _ => None,
+            })
+        })
+    },
+    ..JSONRPC_VERSION
+};
+
+const ERROR_CODE: Rule = Rule {
+    id: "message_error_code_integer",
+    title: "Every error has an integer code",
+    severity: Severity::Medium,
+    basis: Basis::spec(Revision::V2025_11_25, "basic#error-responses"),
+    fix: "Make error an object whose code is an integer, such as -32602. A name such as ENOENT \
+          can go in error.data.",
+    check: |evidence| {
+        judge_responses(evidence, "code_not_integer", "an integer in error.code", |response| {
+            let error = response.get("error").filter(|error| !error.is_null())?;
+            Some(match &error["code"] {
+                _ if !error.is_object() => Some("an error that is no object"),
+                Value::Null => Some("no code"),
+                code if code.as_f64().is_some_and(|code| code.fract() == 0.0) => None,
+                _ => Some("a code of another type"),
+            })
+        })
+    },
+    ..JSONRPC_VERSION
+};
+
+const ERROR_MESSAGE: Rule = Rule {
+    id: "message_error_message_string",
+    title: "Every error has a message",
+    fix: "Give every error a short sentence in error.message. Structured details go in error.data.",
+    check: |evidence| {
+        judge_responses(evidence, "message_not_string", "a string in error.message", |response| {
+            Some(match &response.get("error").filter(|error| error.is_object())?["message"] {
+                Value::String(_) => None,
+                Value::Null => Some("no message"),
+                _ => Some("a message of another type"),
+            })
+        })
+    },
+    ..ERROR_CODE
+};
+
+const ID_ECHOED: Rule = Rule {
+    id: "message_id_echoed",
+    title: "A response carries the id of its request",
+    severity: Severity::Medium,
+    basis: Basis::spec(Revision::V2025_11_25, "basic#responses"),
+    fix: "Answer each request once, with its id unchanged, in errors too. If a request is refused \
+          before its id is read, leave the id out or make it null; do not invent one.",
+    check: ids_are_echoed,
+    ..JSONRPC_VERSION
+};
+
+const STRING_ID_ECHOED: Rule = Rule {
+    id: "message_string_id_echoed",
+    title: "A string id comes back as the same string",
+    severity: Severity::High,
+    fix: "Treat a request's id as opaque: accept a string as well as an integer, and send it back \
+          with the same type and value.",
+    check: string_ids_are_echoed,
+    ..ID_ECHOED
+};
+
+const UTF_8: Rule = Rule {
+    id: "message_utf8_encoded",
+    title: "Every message is UTF-8",
+    basis: Basis::spec(Revision::V2025_11_25, "basic/transports"),
+    fix: "Encode messages as UTF-8 whatever the system's locale is. On stdio, set the encoding of \
+          stdout or write bytes to it.",
+    check: |evidence| {
+        let mut streams =
+            evidence.streams()?.iter().filter(|stream| answers(stream).next().is_some()).peekable();
+        Skip::InsufficientData.when(streams.peek().is_none())?;
+        let holds = !streams.any(|stream| stream.is_misencoded);
+        Ok(Verdict::require(
+            holds,
+            "not_utf8",
+            "UTF-8 in every message",
+            "bytes of another encoding",
+        ))
+    },
+    ..JSONRPC_VERSION
+};
+
+const ERRORS_LEAK_NOTHING: Rule = Rule {
+    id: "security_errors_leak_nothing",
+    title: "No error gives internals away",
+    group: Group::Security,
+    severity: Severity::Medium,
+    basis: Basis::spec(Revision::V2025_11_25, "server/tools#security-considerations").advice(),
+    fix: "Catch failures in every handler and send a short, fixed message. Keep stack traces, file \
+          paths and credentials out of error.message, error.data and HTTP error pages.",
+    check: errors_leak_nothing,
+    ..JSONRPC_VERSION
+};
+
+pub const RULES: &[Rule] = &[
+    ERROR_CODE,
+    ERROR_MESSAGE,
+    ID_ECHOED,
+    JSONRPC_VERSION,
+    RESULT_OR_ERROR,
+    STRING_ID_ECHOED,
+    UTF_8,
+    stdio::NOTIFICATION_UNANSWERED,
+    stdio::STDOUT_ONLY_MESSAGES,
+    ERRORS_LEAK_NOTHING,
+];
+
+/// One fault that names each flaw with the requests that drew it, the same in any order.
+pub(super) fn flaws_by_request<'e>(
+    reason: &'static str,
+    expected: &str,
+    flaws: impl IntoIterator<Item = (impl Into<String>, Option<&'e Value>)>,
+) -> Verdict {
+    let mut methods: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
+    for (flaw, request) in flaws {
+        methods.entry(flaw.into()).or_default().extend(request.map(name_of));
+    }
+    let in_words = |(flaw, methods): (String, BTreeSet<&str>)| {
+        let named = Vec::from_iter(methods.iter().copied().take(MOST_NAMED_METHODS)).join(", ");
+        match methods.len() {
+            0 => flaw,
+            1..=MOST_NAMED_METHODS => format!("{flaw} (answering {named})"),
+            _ => format!("{flaw} (answering {named} and more)"),
+        }
+    };
+    let fault = |found| Fault::of(Subject::Server, reason, expected, found);
+    methods.into_iter().map(in_words).map(fault).collect()
+}
+
+/// A made-up method has a random name, which would change the finding on every run.
+fn name_of(request: &Value) -> &str {
+    match request["method"].as_str() {
+        Some(method) if method.starts_with("mcpscore/") => "an unknown method",
+        Some(method) => method,
+        None => "an invalid request",
+    }
+}
+
+/// `flaw_of` gives None for a response that the rule is not about.
+fn judge_responses(
+    evidence: &Evidence,
+    reason: &'static str,
+    expected: &str,
+    flaw_of: fn(&Value) -> Option<Option<&'static str>>,
+) -> Result<Verdict, Skip> {
+    let all: Vec<_> = evidence.streams()?.iter().flat_map(answers).collect();
+    Skip::InsufficientData.when(all.is_empty())?;
+    let judged: Vec<_> = all
+        .into_iter()
+        .filter_map(|(request, response)| Some((flaw_of(response)?, request)))
+        .collect();
+    Skip::NotApplicable.when(judged.is_empty())?;
+    let flaws = judged.into_iter().filter_map(|(flaw, request)| Some((flaw?, Some(request))));
+    Ok(flaws_by_request(reason, expected, flaws))
+}
+
+fn ids_are_echoed(evidence: &Evidence) -> Result<Verdict, Skip> {
+    let streams = evidence.streams()?;
+    let (mut flaws, mut is_in_doubt) = (Vec::new(), false);
+    for stream in streams.iter().filter(|stream| stream.carrier == Carrier::Post) {
+        for (request, response) in answers(stream).filter(|(request, _)| request["id"].is_number())
+        {
+            // A refusal by status can come before the body is read.
+            let may_be_unread = !stream.is_success() || !request["method"].is_string();
+            if response["id"].is_null() {
+                flaws.extend((!may_be_unread).then_some(("no id", Some(request))));
+            } else if !pairing::same_id(request, response) {
+                flaws.push(("another id", Some(request)));
+            }
+        }
+    }
+    for cause in streams.iter().flat_map(orphans) {
+        match cause {
+            Cause::Request => flaws.push(("a response whose id no open request has", None)),
+            Cause::Unknown => is_in_doubt = true,
+            Cause::Notification | Cause::StringId => {}
+        }
+    }
+    let has_answers = streams.iter().flat_map(answers).next().is_some();
+    Skip::InsufficientData.when(flaws.is_empty() && (is_in_doubt || !has_answers))?;
+    Ok(flaws_by_request("id_not_echoed", "the request's id in its response", flaws))
+}
+
+fn string_ids_are_echoed(evidence: &Evidence) -> Result<Verdict, Skip> {
+    evidence.main_conversation()?;
+    let echoes = |reply: &crate::evidence::Reply| {
+        reply.json().is_some_and(|response| Some(&response["id"]) == reply.request_id.as_ref())
+    };
+    let control = evidence.reply(Probe::Control)?;
+    Skip::InsufficientData.when(!control.is_success() || !echoes(control))?;
+    let (mut flaws, mut doubt) = (Vec::new(), None);
+    for (probe, id) in [(Probe::WordAsId, "a word"), (Probe::DigitsAsId, "a string of digits")] {
+        let is_ignored = matches!(evidence.probes.get(&probe), Some(Err(failure)) if failure.kind == FailureKind::Timeout);
+        match evidence.reply(probe) {
+            Ok(reply) if echoes(reply) => {}
+            // The session can have ended since the control.
+            Ok(reply) if reply.is_not_found() => doubt = Some(Skip::InsufficientData),
+            Err(skip) if !is_ignored => doubt = Some(skip),
+            _ => flaws.push((format!("no response with that id when it is {id}"), None)),
+        }
+    }
+    doubt.filter(|_| flaws.is_empty()).map_or(Ok(()), Err)?;
+    Ok(flaws_by_request("string_id_not_echoed", "a string id to come back unchanged", flaws))
+}
+
+/// Broken JSON is not in the transcript: `security_error_data_leak` judges its answer.
+fn errors_leak_nothing(evidence: &Evidence) -> Result<Verdict, Skip> {
+    let errors: Vec<_> = evidence.streams()?.iter().flat_map(errors_of).collect();
+    Skip::NotApplicable.when(errors.is_empty())?;
+    let leaks = errors.iter().flat_map(|(body, request)| {
+        leaks_in(body).into_iter().map(|kind| (format!("a {kind}"), *request))
+    });
+    Ok(flaws_by_request("error_leaks", "no internals in an error", leaks))
+}
+
+/// Each JSON-RPC error, and the whole body of an HTTP error, with the request if that is known.
+fn errors_of(stream: &Stream) -> impl Iterator<Item = (Body, Option<&Value>)> {
+    stream.entries.iter().filter_map(|entry| {
+        let (body, request) = match entry {
+            Entry::Text(text) if !stream.is_success() => {
+                (Body::Text(text.clone()), stream.sent().next())
+            }
+            Entry::Received(body) if !stream.is_success() => {
+                (Body::Json(body.clone()), stream.sent().next())
+            }
+            Entry::Received(message) if pairing::is_response(stream, message) => {
+                let error = message.get("error").filter(|error| !error.is_null())?;
+                (Body::Json(error.clone()), pairing::request_of(stream, message))
+            }
+            _ => return None,
+        };
+        Some((body, request))
+    })
+}

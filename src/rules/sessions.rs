@@ -1,0 +1,269 @@
+//! What the revisions with a handshake ask of a session, and of its streams over HTTP.
+
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+
+use super::messages::flaws_by_request;
+use super::transport::direct_reply;
+use super::{Group, Rule, Sets, Severity, Verdict};
+use crate::evidence::{Carrier, Evidence, FailureKind, Probe, Reply, Skip, Stream, Transport};
+use crate::spec::{
+    Basis, EVENT_STREAM_TYPE, JSON_TYPE, Revision, Revisions, SESSION_HEADER, codes,
+};
+
+const PING: Rule = Rule {
+    id: "protocol_ping_answered",
+    title: "A ping gets an empty result",
+    group: Group::Transport,
+    severity: Severity::Medium,
+    sets: Sets::Preview,
+    revisions: Revisions::Between(Revision::V2024_11_05, Revision::LAST_LEGACY),
+    basis: Basis::spec(Revision::V2025_11_25, "basic/utilities/ping#behavior-requirements"),
+    fix: "Answer ping with \"result\": {}. Clients that get anything else may take the connection \
+          for dead and drop it.",
+    check: ping_gets_empty_result,
+};
+
+const COUNTER_OFFER: Rule = Rule {
+    id: "protocol_version_counter_offer",
+    title: "An unknown revision in initialize gets a counter-offer",
+    group: Group::ProtocolVersion,
+    severity: Severity::High,
+    basis: Basis::spec(Revision::V2025_11_25, "basic/lifecycle#version-negotiation"),
+    fix: "When initialize offers a revision that the server does not know, answer with the latest \
+          one that it supports. Do not echo the offer, and do not fail: newer clients depend on it.",
+    check: unknown_offer_is_countered,
+    ..PING
+};
+
+const CONTENT_TYPE: Rule = Rule {
+    id: "transport_response_content_type",
+    title: "A request is answered as JSON or as an event stream",
+    severity: Severity::High,
+    revisions: Revisions::Between(Revision::V2025_03_26, Revision::LAST_LEGACY),
+    basis: Basis::spec(Revision::V2025_11_25, "basic/transports#sending-messages-to-the-server"),
+    fix: "Answer each POST that holds a request with Content-Type: application/json or \
+          text/event-stream. Clients refuse any other type.",
+    check: |evidence| {
+        let served: Vec<_> = session_streams(evidence)?
+            .filter_map(|stream| Some((stream.head.as_ref()?, stream.sent().next()?)))
+            .filter(|(_, request)| request.get("id").is_some() && request["method"].is_string())
+            .collect();
+        Skip::InsufficientData.when(served.is_empty())?;
+        let flaws = served.into_iter().filter_map(|(head, request)| match head.media_type() {
+            Some(known) if known == JSON_TYPE || known == EVENT_STREAM_TYPE => None,
+            other => Some((other.unwrap_or_else(|| "no Content-Type".to_owned()), Some(request))),
+        });
+        let expected = format!("{JSON_TYPE} or {EVENT_STREAM_TYPE}");
+        Ok(flaws_by_request("wrong_content_type", &expected, flaws))
+    },
+    ..PING
+};
+
+const VERSION_HEADER: Rule = Rule {
+    id: "transport_unsupported_version_header_rejected",
+    title: "An unsupported MCP-Protocol-Version gets 400",
+    severity: Severity::Medium,
+    revisions: Revisions::Between(Revision::V2025_06_18, Revision::LAST_LEGACY),
+    basis: Basis::spec(Revision::V2025_11_25, "basic/transports#protocol-version-header"),
+    fix: "Compare the MCP-Protocol-Version header of each request with the revisions that the \
+          server supports, and answer 400 if it names another.",
+    check: |evidence| {
+        let reply = varied_ping(evidence, Probe::UnsupportedVersionHeader)?;
+        // The session can have ended since the control.
+        Skip::InsufficientData.when(reply.is_not_found())?;
+        let (holds, expected) =
+            (reply.status == Some(400), "HTTP 400 for an unsupported MCP-Protocol-Version");
+        Ok(Verdict::require(holds, "version_not_refused", expected, reply.outline()).about(reply))
+    },
+    ..PING
+};
+
+const SESSION_ID_ASCII: Rule = Rule {
+    id: "transport_session_id_visible_ascii",
+    title: "A session id holds only visible ASCII",
+    severity: Severity::Medium,
+    basis: Basis::spec(Revision::V2025_11_25, "basic/transports#session-management"),
+    fix: "Send one MCP-Session-Id header, made only of the characters from ! to ~. A random UUID \
+          will do.",
+    check: |evidence| {
+        require_streamable_session(evidence)?;
+        let id = evidence.session.greeting_reply().and_then(|reply| reply.header(SESSION_HEADER));
+        let holds = id.ok_or(Skip::NotApplicable)?.bytes().all(|byte| byte.is_ascii_graphic());
+        let found = "a space, a control character or a character beyond ASCII";
+        Ok(Verdict::require(
+            holds,
+            "session_id_not_ascii",
+            "visible ASCII in the session id",
+            found,
+        ))
+    },
+    ..CONTENT_TYPE
+};
+
+/// The text demands 404 of an ended session. A server that has restarted cannot tell the two apart.
+const UNKNOWN_SESSION: Rule = Rule {
+    id: "transport_unknown_session_not_found",
+    title: "A session id that the server does not know gets 404",
+    severity: Severity::Low,
+    basis: SESSION_ID_ASCII.basis.advice(),
+    fix: "Answer 404 to a session id that is not in the server's table. After a restart, that is \
+          what tells a client to start a new session.",
+    check: |evidence| {
+        let reply = varied_ping(evidence, Probe::MadeUpSession)?;
+        let is_reported = evidence.answer(Probe::AfterSessionDelete).is_some_and(|ended| {
+            !ended.is_success() && !ended.is_not_found() && ended.status == reply.status
+        });
+        Skip::NotApplicable.when(is_reported)?;
+        let (holds, expected) =
+            (reply.is_not_found(), "HTTP 404 for a session id that was never issued");
+        Ok(Verdict::require(holds, "unknown_session_not_404", expected, reply.outline())
+            .detail("http_status", reply.status))
+    },
+    ..CONTENT_TYPE
+};
+
+const EVENT_IDS_UNIQUE: Rule = Rule {
+    id: "transport_event_ids_unique",
+    title: "No two events of a session share an id",
+    severity: Severity::Medium,
+    basis: Basis::spec(Revision::V2025_11_25, "basic/transports#resumability-and-redelivery"),
+    fix: "Make each event's id unique across all streams of the session, for example from a stream \
+          id and a counter, or send no ids. A client resumes from the last id that it saw.",
+    check: |evidence| {
+        let ids: Vec<_> = session_streams(evidence)?
+            // Without sessions, each handshake stands for another client.
+            .filter(|stream| {
+                stream.session().is_some()
+                    || !stream.sent().any(|sent| sent["method"] == "initialize")
+            })
+            .flat_map(|stream| stream.event_ids.iter().map(|id| (stream.session(), id)))
+            .filter(|(_, id)| !id.is_empty())
+            .collect();
+        Skip::NotApplicable.when(ids.is_empty())?;
+        let holds = HashSet::<_>::from_iter(&ids).len() == ids.len();
+        let (expected, found) = ("a different id on each event of a session", "an id that repeats");
+        Ok(Verdict::require(holds, "event_id_repeated", expected, found))
+    },
+    ..CONTENT_TYPE
+};
+
+const NO_RESPONSES_ON_GET: Rule = Rule {
+    id: "transport_get_stream_no_responses",
+    title: "The GET stream carries no responses",
+    severity: Severity::Medium,
+    basis: Basis::spec(
+        Revision::V2025_11_25,
+        "basic/transports#listening-for-messages-from-the-server",
+    ),
+    fix: "Send each response on the POST that held its request, and nowhere else. The GET stream \
+          is for the server's own requests and notifications.",
+    check: get_stream_has_no_responses,
+    ..CONTENT_TYPE
+};
+
+pub const RULES: &[Rule] = &[
+    PING,
+    COUNTER_OFFER,
+    EVENT_IDS_UNIQUE,
+    NO_RESPONSES_ON_GET,
+    CONTENT_TYPE,
+    SESSION_ID_ASCII,
+    UNKNOWN_SESSION,
+    VERSION_HEADER,
+];
+
+fn require_session(evidence: &Evidence) -> Result<(), Skip> {
+    evidence.main_conversation()?;
+    Skip::NotApplicable.when(evidence.session_revision().is_none())
+}
+
+pub(super) fn require_streamable_session(evidence: &Evidence) -> Result<(), Skip> {
+    require_session(evidence)?;
+    Skip::NotApplicable.when(evidence.transport != Some(Transport::StreamableHttp))
+}
+
+/// The exchanges of the handshake lifecycle that the server accepted.
+fn session_streams(evidence: &Evidence) -> Result<impl Iterator<Item = &Stream>, Skip> {
+    require_streamable_session(evidence)?;
+    Ok(evidence.streams()?.iter().filter(|stream| stream.is_success() && !stream.is_stateless()))
+}
+
+/// The answer to a ping with one header changed, if the plain ping got through.
+fn varied_ping(evidence: &Evidence, probe: Probe) -> Result<&Reply, Skip> {
+    require_streamable_session(evidence)?;
+    let reply = direct_reply(evidence, probe)?;
+    Skip::InsufficientData.when(!evidence.head(Probe::Control)?.is_success())?;
+    Ok(reply)
+}
+
+fn ping_gets_empty_result(evidence: &Evidence) -> Result<Verdict, Skip> {
+    require_session(evidence)?;
+    let expected = "an empty result for ping";
+    let is_ignored = matches!(evidence.probes.get(&Probe::Control), Some(Err(failure)) if failure.kind == FailureKind::Timeout);
+    // Silence is the ping's doing only if a later request was answered.
+    if is_ignored && evidence.answer(Probe::SessionUnknownMethod).is_some() {
+        return Ok(Verdict::require(false, "ping_not_answered", expected, "no answer"));
+    }
+    let reply = evidence.reply(Probe::Control)?;
+    let is_unknown_method = reply.error_code() == Some(codes::METHOD_NOT_FOUND);
+    Skip::InsufficientData.when(!reply.is_success() && !is_unknown_method)?;
+    let members = reply.result().and_then(|result| result.as_object());
+    // Any result may carry `_meta`, and a server of both eras may mark the type of each.
+    let holds =
+        members.is_some_and(|all| all.keys().all(|name| name == "_meta" || name == "resultType"));
+    let found = match reply.json().and_then(|response| response.get("result")) {
+        Some(result) if result.is_object() => "a result with members".to_owned(),
+        Some(_) if reply.error().is_none() => "a result that is no object".to_owned(),
+        _ => reply.outline(),
+    };
+    Ok(Verdict::require(holds, "ping_not_empty", expected, found).about(reply))
+}
+
+fn unknown_offer_is_countered(evidence: &Evidence) -> Result<Verdict, Skip> {
+    require_session(evidence)?;
+    let reply = evidence.reply(Probe::UnknownOffer)?;
+    let found = match reply.result().map(|result| result["protocolVersion"].as_str()) {
+        Some(Some(Revision::UNKNOWN)) => Some("the unknown revision echoed".to_owned()),
+        Some(Some(_)) => None,
+        Some(None) => Some("a result that names none".to_owned()),
+        // The specification's own example of an error lists what the server supports.
+        None if reply.error().is_some_and(|error| error["data"]["supported"][0].is_string()) => {
+            None
+        }
+        None => {
+            // Over HTTP, the server may refuse any further session. A new process has none yet.
+            let is_fresh = evidence.transport == Some(Transport::Stdio);
+            let control = evidence.answer(Probe::AfterUnknownOffer);
+            Skip::InsufficientData.when(!is_fresh && !control.is_some_and(Reply::is_served))?;
+            Some(reply.outline())
+        }
+    };
+    let expected = format!("a supported revision in answer to an offer of {}", Revision::UNKNOWN);
+    Ok(Verdict::require(found.is_none(), "no_counter_offer", expected, found.unwrap_or_default())
+        .about(reply))
+}
+
+fn get_stream_has_no_responses(evidence: &Evidence) -> Result<Verdict, Skip> {
+    require_streamable_session(evidence)?;
+    let ping = evidence.head(Probe::PingBesideStream);
+    let stream = evidence.streams()?.iter().find(|stream| stream.carrier == Carrier::Get);
+    let mut messages = stream.into_iter().flat_map(Stream::received);
+    let holds = !messages.any(|message| {
+        message.get("jsonrpc").is_some()
+            && (message.get("result").is_some() || message.get("error").is_some())
+    });
+    if holds {
+        // Headers can be held back until the first event; then the audit's own session shows them.
+        let head =
+            stream.and_then(|stream| stream.head.as_ref()).or(evidence.answer(Probe::SessionGet));
+        Skip::NotApplicable
+            .when(head.is_some_and(|head| !head.is_event_stream() && !head.is_throttled()))?;
+        Skip::InsufficientData
+            .when(!ping?.is_success() || !head.is_some_and(Reply::is_event_stream))?;
+    }
+    let expected = "only requests and notifications on the GET stream";
+    Ok(Verdict::require(holds, "response_on_get_stream", expected, "a response"))
+}

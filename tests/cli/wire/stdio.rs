@@ -1,0 +1,78 @@
+use serde_json::json;
+
+use super::{audit, with_verdict};
+use crate::support::{Mcp, Outcome, Project, shell_server};
+
+const PING: &str = r#"*'"ping"'*) answer '"result":{}' ;;"#;
+
+fn audit_script(script: &str) -> Outcome {
+    audit(&Project::new().with_file("server.sh", script), &["--stdio", "sh", "server.sh"])
+}
+
+fn server(prelude: &str, case: &str) -> String {
+    shell_server(&Mcp::sound(), prelude, &format!("{case}\n{PING}"))
+}
+
+#[test]
+fn a_sound_server_passes() {
+    let outcome = audit_script(&server("echo starting >&2", ""));
+    assert_eq!(with_verdict(&outcome, "fail"), [""; 0]);
+    assert_eq!(with_verdict(&outcome, "pass").len(), 13);
+}
+
+#[test]
+fn stray_output_is_found_at_any_time_and_in_any_process() {
+    let on_discover = r#"*server/discover*) echo 'pool ready'; answer '"error":{"code":-32601,"message":"No"}' ;;"#;
+    for script in [
+        server("echo 'pool ready'", ""),
+        server(r#"echo '{"level":30,"msg":"pool ready"}'"#, ""),
+        server("", on_discover),
+        server("", "") + "echo 'pool ready to close'",
+    ] {
+        let outcome = audit_script(&script).complains("pool ready");
+        assert_eq!(with_verdict(&outcome, "fail"), ["transport_stdio_only_messages"], "{script}");
+    }
+}
+
+#[test]
+fn each_fault_fails_its_own_rule() {
+    for (rule, case) in [
+        (
+            "transport_stdio_notification_unanswered",
+            r#"*notifications/cancelled*) id=null; answer '"error":{"code":-32601,"message":"No"}' ;;"#,
+        ),
+        (
+            "message_utf8_encoded",
+            r#"*unknown-method*) answer "$(printf '"error":{"code":-32601,"message":"\351"}')" ;;"#,
+        ),
+        (
+            "security_errors_leak_nothing",
+            r#"*unknown-method*) answer '"error":{"code":-32601,"message":"at run (app.js:1:2)"}' ;;"#,
+        ),
+        ("protocol_ping_answered", r#"*'"ping"'*) answer '"result":{"pong":true}' ;;"#),
+        (
+            "protocol_version_counter_offer",
+            r#"*'"initialize"'*2099*) answer '"result":{"protocolVersion":"2099-01-01"}' ;;"#,
+        ),
+        (
+            "capability_served_lists_declared",
+            r#"*prompts/list*) answer '"result":{"prompts":[{"name":"a"}]}' ;;"#,
+        ),
+        (
+            "capability_logging_declared",
+            r#"*setLevel*) echo '{"jsonrpc":"2.0","method":"notifications/message"}'; answer '"result":{}' ;;"#,
+        ),
+    ] {
+        assert_eq!(with_verdict(&audit_script(&server("", case)), "fail"), [rule]);
+    }
+}
+
+#[test]
+fn completions_are_tried_on_a_listed_prompt() {
+    let mut mcp = Mcp::sound();
+    mcp.greeting["capabilities"]["prompts"] = json!({});
+    let cases = r#"*'"prompts/list"}'*) answer '"result":{"prompts":[{"name":"a","arguments":[{"name":"b"}]}]}' ;;
+        *completion/complete*'"a"'*'"b"'*) answer '"result":{"completion":{"values":["c"]}}' ;;"#;
+    let outcome = audit_script(&shell_server(&mcp, "", &format!("{cases}\n{PING}")));
+    assert_eq!(with_verdict(&outcome, "fail"), ["capability_completions_declared"]);
+}
