@@ -25,6 +25,7 @@ mod net;
 mod offline;
 mod overheard;
 mod parallel;
+mod project;
 mod render;
 mod report;
 mod rules;

@@ -4,13 +4,14 @@ use reqwest::header::AUTHORIZATION;
 use tokio::time::Instant;
 
 use super::plan::{self, Source};
+use super::project::{self, Company};
 use super::{offline, verbose};
 use crate::collect::{self, PackageError, PackagePlan, ServerPlan, Unreachable, Visit};
 use crate::config::Settings;
 use crate::config::settings::{Endpoint, ServerSettings, Subject};
 use crate::console::Console;
 use crate::error::{Error, Exit};
-use crate::evidence::Evidence;
+use crate::evidence::{Checkout, Evidence};
 use crate::exercise::{self, security};
 use crate::offline::Recording;
 use crate::report::{Report, Security, Smoke};
@@ -20,14 +21,19 @@ use crate::text::Untrusted;
 /// A report, and the evidence that it was judged from.
 type Audit = (Report, Recording);
 
-pub(super) async fn report(settings: &Settings, console: &Console) -> Result<Audit, Error> {
+pub(super) async fn report(
+    settings: &Settings,
+    company: Company,
+    console: &Console,
+) -> Result<Audit, Error> {
+    let checkout = || project::checkout(settings, company);
     match &settings.subject {
-        Subject::Server(server) => of_server(server, settings, console).await,
-        Subject::Package(package) => of_package(package, settings, console).await,
+        Subject::Server(server) => of_server(server, checkout(), settings, console).await,
+        Subject::Package(package) => of_package(package, checkout(), settings, console).await,
         Subject::Both(server, package) => {
             let ((server, of_server), (package, of_package)) = tokio::try_join!(
-                of_server(server, settings, console),
-                of_package(package, settings, console)
+                of_server(server, checkout(), settings, console),
+                of_package(package, checkout(), settings, console)
             )?;
             let report = Report { package_audit: Some(Box::new(package)), ..server };
             Ok((report, Recording { package: of_package.package, ..of_server }))
@@ -43,6 +49,7 @@ pub(super) async fn report(settings: &Settings, console: &Console) -> Result<Aud
 
 async fn of_server(
     server: &ServerSettings,
+    checkout: Option<Checkout>,
     settings: &Settings,
     console: &Console,
 ) -> Result<Audit, Error> {
@@ -72,7 +79,7 @@ async fn of_server(
                 process.end().await;
             }
             let (smoke, security) = exercised?;
-            (evidence, smoke, security)
+            (Evidence { checkout, ..evidence }, smoke, security)
         }
         Source::Catalog(path) => (offline::catalog(path)?, None, None),
     };
@@ -111,13 +118,16 @@ async fn put_to_work(
 
 async fn of_package(
     package: &PackagePlan,
+    checkout: Option<Checkout>,
     settings: &Settings,
     console: &Console,
 ) -> Result<Audit, Error> {
-    let evidence = collect::package(package, console).await.map_err(|error| match error {
+    let looked_up = collect::package(package, &settings.policy, console).await;
+    let mut evidence = looked_up.map_err(|error| match error {
         PackageError::Setting(cause) => Error::usage(cause, ""),
         PackageError::Unreadable(cause) => Error::new(Exit::Unreachable, cause, ""),
     })?;
+    evidence.checkout = checkout;
     let report = Report::of_package(&evidence, &settings.policy, console.redactor());
     Ok((stamped(report, settings, console), Recording { server: None, package: Some(evidence) }))
 }

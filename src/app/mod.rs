@@ -6,6 +6,7 @@ mod offline;
 mod outcome;
 mod places;
 mod plan;
+mod project;
 mod signals;
 mod stored;
 mod verbose;
@@ -18,6 +19,7 @@ pub use stored::{baseline_from, stored_baseline, stored_outcome};
 use std::mem::ManuallyDrop;
 use std::path::Path;
 
+use self::project::Company;
 use crate::baseline::{self, Baseline, Thresholds, Waiver};
 use crate::config::Settings;
 use crate::config::settings::Subject;
@@ -51,7 +53,7 @@ pub async fn run(settings: &Settings, baseline: &Baseline, console: &Console) ->
 }
 
 async fn run_one(settings: &Settings, baseline: &Baseline, console: &Console) -> Outcome {
-    let (mut report, recording) = match audit::report(settings, console).await {
+    let (mut report, recording) = match audit::report(settings, Company::Alone, console).await {
         // The process ends soon, and freeing a large catalog takes as long as reading it.
         Ok((report, seen)) => {
             (Ok(report), offline::record(&ManuallyDrop::new(seen), settings, console))
@@ -68,7 +70,7 @@ async fn run_one(settings: &Settings, baseline: &Baseline, console: &Console) ->
 
 /// What the one server shows of itself.
 pub async fn evidence(settings: &Settings, console: &Console) -> Result<Option<Evidence>, Error> {
-    let audited = audit::report(settings, console).await;
+    let audited = audit::report(settings, Company::Alone, console).await;
     console.end_progress();
     Ok(audited?.1.server.map(|server| server.evidence))
 }

@@ -4,6 +4,7 @@ mod apps;
 mod authorization;
 mod catalog;
 mod contents;
+mod checkout;
 mod exchange;
 mod field;
 mod lifecycle;
@@ -23,6 +24,7 @@ use url::Url;
 pub use apps::{Apps, UiRead, ui_link};
 pub use authorization::{Authorization, Fetch, same_issuer};
 pub use catalog::Catalog;
+pub use checkout::{Checkout, Manifest, SERVER_JSON_POINTER, ServerJson};
 pub use exchange::{Body, Failure, FailureKind, Observation, Reply};
 pub use field::{Field, Subject};
 pub use listing::{Listing, ListingEnd};
@@ -60,6 +62,9 @@ pub struct Evidence {
     pub apps: Option<Apps>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub transcript: Vec<Stream>,
+    /// Read only for the rules about `server.json`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkout: Option<Checkout>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -151,6 +156,7 @@ impl Evidence {
             authorization: Authorization::default(),
             apps: None,
             transcript: Vec::new(),
+            checkout: None,
         }
     }
 

@@ -12,6 +12,7 @@ use crate::error::Error;
 use crate::text;
 
 const MOST_MEBIBYTES: u64 = 256;
+const LARGEST_SOURCE: u64 = 4 << 20;
 
 /// `role` says what the file is to the user, as in "config".
 pub fn read(path: &Path, role: &str) -> Result<Vec<u8>, Error> {
@@ -27,6 +28,16 @@ pub fn read_text(path: &Path, role: &str) -> Result<String, Error> {
     }
     let bytes = if is_stdin(path) { read_from(Ok(stdin), path, role) } else { read(path, role) };
     decode(&bytes?, path, role)
+}
+
+/// A file of the repository. It follows no link, since a pull request chooses where one leads.
+pub fn try_read_source(path: &Path) -> Option<Result<String, text::Undecodable>> {
+    path.symlink_metadata().ok().filter(|file| file.is_file() && file.len() <= LARGEST_SOURCE)?;
+    Some(text::decode(&std::fs::read(path).ok()?))
+}
+
+pub fn read_source(path: &Path) -> Option<String> {
+    try_read_source(path)?.ok()
 }
 
 pub fn is_stdin(path: &Path) -> bool {

@@ -4,7 +4,7 @@ use anstyle::Style;
 use serde_json::{Value, json};
 
 use crate::rules::security_checks::{CheckInfo, Effect};
-use crate::rules::{Category, RuleInfo, RuleSet};
+use crate::rules::{Category, Group, RuleInfo, RuleSet};
 use crate::spec::Revisions;
 
 const BOLD: Style = Style::new().bold();
@@ -102,6 +102,7 @@ pub(super) fn sets(rule: &RuleInfo) -> Vec<&'static str> {
 
 pub(super) fn scope(rule: &RuleInfo) -> String {
     match rule.revisions {
+        _ if rule.group == Group::Registry => "repositories with a server.json".to_owned(),
         _ if rule.group.category() == Category::Packaging => "packages".to_owned(),
         Revisions::All => "every revision".to_owned(),
         Revisions::Since(first) => format!("{} and later", first.as_str()),

@@ -114,6 +114,15 @@ impl Report {
         all
     }
 
+    /// Visits those of the server and of its package, and their copies in the diff.
+    pub fn each_finding(&mut self, visit: &mut dyn FnMut(&mut Finding)) {
+        let new = self.diff.iter_mut().flat_map(|diff| &mut diff.new_findings);
+        self.findings.iter_mut().flatten().chain(new).for_each(&mut *visit);
+        if let Some(package) = &mut self.package_audit {
+            package.each_finding(visit);
+        }
+    }
+
     /// A report of the Python mcpscore has no findings, so a failed rule stands for its own.
     pub fn findings_under(&self, failed: &RuleResult) -> Vec<Finding> {
         match &self.findings {

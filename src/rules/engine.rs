@@ -44,8 +44,8 @@ pub fn judge_server(evidence: &Evidence, policy: &Policy) -> Vec<Judgement> {
 }
 
 pub fn judge_package(evidence: &PackageEvidence, policy: &Policy) -> Vec<Judgement> {
-    let rules = super::package::RULES.iter();
-    rules.filter_map(|rule| policy.judge(rule, || (rule.check)(evidence))).collect()
+    let rules = super::package_rules().copied().chain(super::registry::validity_for(evidence));
+    rules.filter_map(|rule| policy.judge(&rule, || (rule.check)(evidence))).collect()
 }
 
 pub(super) fn check_server(rule: &Rule, evidence: &Evidence) -> Result<Verdict, Skip> {

@@ -15,11 +15,13 @@ mod frozen_sets;
 mod issuers;
 mod messages;
 mod package;
+mod package_hygiene;
 mod pagination;
 mod prompts;
 mod protocol_version;
 mod reach;
 mod readiness;
+mod registry;
 mod resource_templates;
 mod resources;
 mod retired;
@@ -52,6 +54,7 @@ pub use analysis::strings::strings_in;
 pub use analysis::syntax;
 pub use analysis::words::words_and_acronyms;
 pub use engine::{Judgement, Override, Policy, judge_package, judge_server};
+pub use package_hygiene::READS_INDEX;
 pub use reach::unrecorded;
 pub use retired::retirement;
 pub use rule::{Category, Group, Rule, RuleInfo, RuleSet, Sets, Severity};
@@ -84,6 +87,7 @@ const SERVER_FAMILIES: &[&[Rule]] = &[
     tokens::RULES,
     verbs::RULES,
     security::RULES,
+    registry::RULES,
     readiness::RULES,
     schema_dialect::RULES,
 ];
@@ -92,12 +96,21 @@ fn server_rules() -> impl Iterator<Item = &'static Rule> {
     SERVER_FAMILIES.iter().copied().flatten()
 }
 
+fn package_rules() -> impl Iterator<Item = &'static package::PackageRule> {
+    [package::RULES, package_hygiene::RULES, registry::PACKAGE_RULES].into_iter().flatten()
+}
+
+/// The ids of the rules that read the repository's `server.json`.
+pub fn registry_rules() -> impl Iterator<Item = &'static str> {
+    all().filter(|rule| rule.group == Group::Registry).map(|rule| rule.id)
+}
+
 /// Every rule of every set, in report order.
 pub fn all() -> impl Iterator<Item = RuleInfo> {
     server_rules()
         .map(Rule::info)
         .chain(clients::RULES.iter().copied())
-        .chain(package::RULES.iter().map(Rule::info))
+        .chain(package_rules().map(Rule::info))
 }
 
 /// The ids of the rules that judge the Skills extension.

@@ -5,7 +5,7 @@ use super::{Fault, Group, Rule, Sets, Severity, Verdict};
 use crate::evidence::{Lookup, PackageEvidence, Skip, Subject};
 use crate::spec::{Basis, Registry, Revisions};
 
-type PackageRule = Rule<Check<PackageEvidence>>;
+pub(super) type PackageRule = Rule<Check<PackageEvidence>>;
 
 const PACKAGE_TYPES: Basis = Basis::external(
     "MCP Registry: Supported Package Types",
@@ -175,41 +175,56 @@ pub const RULES: &[PackageRule] = &[
 ];
 
 #[cfg(test)]
-mod tests {
+pub(super) mod testing {
     use serde_json::{Value, json};
 
     use super::*;
     use crate::evidence::Release;
 
-    fn evidence(lookup: Lookup) -> PackageEvidence {
+    pub fn evidence(lookup: Lookup) -> PackageEvidence {
         let coordinate = "npm:weather".parse().unwrap();
-        PackageEvidence { coordinate, lookup, available_versions: None }
+        PackageEvidence::new(coordinate, lookup, None)
     }
 
-    fn release(registry: Registry, document: Value) -> PackageEvidence {
-        evidence(Lookup::Found(Release { registry, version: "1.0.0".into(), document }))
+    pub fn release(registry: Registry, document: Value) -> PackageEvidence {
+        let release = Release { registry, version: "1.0.0".into(), document };
+        let mut evidence = evidence(Lookup::Found(release));
+        evidence.coordinate.registry = registry;
+        evidence
     }
 
-    fn npm(manifest: Value) -> PackageEvidence {
+    pub fn npm(manifest: Value) -> PackageEvidence {
         release(Registry::Npm, json!({"versions": {"1.0.0": manifest}}))
     }
 
-    fn pypi(info: Value) -> PackageEvidence {
+    pub fn pypi(info: Value) -> PackageEvidence {
         release(Registry::Pypi, json!({"info": info}))
     }
 
-    fn passes(rule: &PackageRule, evidence: &PackageEvidence) -> Result<bool, Skip> {
+    pub fn passes(rule: &PackageRule, evidence: &PackageEvidence) -> Result<bool, Skip> {
         (rule.check)(evidence).map(|verdict| verdict.passed())
     }
 
     #[track_caller]
-    fn assert_splits(rule: PackageRule, passing: &[PackageEvidence], failing: &[PackageEvidence]) {
+    pub fn assert_splits(
+        rule: PackageRule,
+        passing: &[PackageEvidence],
+        failing: &[PackageEvidence],
+    ) {
         for (cases, expected) in [(passing, true), (failing, false)] {
             for case in cases {
                 assert_eq!(passes(&rule, case), Ok(expected), "{case:?}");
             }
         }
     }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::testing::*;
+    use super::*;
 
     #[test]
     fn the_rules_after_a_failed_lookup_skip() {

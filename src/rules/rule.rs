@@ -126,6 +126,7 @@ pub enum Group {
     Clients,
     Readiness,
     Packaging,
+    Registry,
 }
 
 impl Group {
@@ -147,6 +148,7 @@ impl Group {
             Self::Clients => "clients",
             Self::Readiness => "readiness",
             Self::Packaging => "packaging",
+            Self::Registry => "registry",
         }
     }
 
@@ -166,7 +168,7 @@ impl Group {
             | Self::Clients => Category::Primitives,
             Self::Security => Category::Security,
             Self::Readiness => Category::Readiness,
-            Self::Packaging => Category::Packaging,
+            Self::Packaging | Self::Registry => Category::Packaging,
         }
     }
 }

@@ -28,6 +28,21 @@ impl Registry {
         }
     }
 
+    /// Python's package names ignore case and the kind of separator.
+    pub fn normalized(self, name: &str) -> String {
+        match self {
+            Self::Npm => name.to_owned(),
+            Self::Pypi => {
+                let words = name.split(['-', '_', '.']).filter(|word| !word.is_empty());
+                words.collect::<Vec<_>>().join("-").to_lowercase()
+            }
+        }
+    }
+
+    pub fn is_same_name(self, one: &str, other: &str) -> bool {
+        self.normalized(one) == self.normalized(other)
+    }
+
     fn version_separator(self) -> &'static str {
         match self {
             Self::Npm => "@",

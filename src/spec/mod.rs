@@ -7,6 +7,7 @@ pub mod codes;
 mod coordinate;
 mod lists;
 mod revision;
+pub mod server_name;
 pub mod skill_uri;
 mod subscription;
 

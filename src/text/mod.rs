@@ -17,7 +17,7 @@ mod untrusted;
 pub mod url_secrets;
 
 pub use characters::{is_invisible, is_unseen};
-pub use decode::decode;
+pub use decode::{Undecodable, decode};
 pub use digest::{digest_json, digest_text};
 pub use likeness::closest;
 pub use pattern::Pattern;

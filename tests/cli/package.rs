@@ -2,6 +2,7 @@
 
 mod addresses;
 mod credentials;
+mod registry;
 
 use serde_json::{Value, json};
 

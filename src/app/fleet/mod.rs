@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use futures_util::{StreamExt, stream};
 
+use super::project::Company;
 use super::{Search, audit, places, prepare};
 use crate::baseline::{self, Baseline};
 use crate::config::Settings;
@@ -65,7 +66,7 @@ async fn of_member(
     console: &Console,
 ) -> Result<Report, Error> {
     let member = member.as_ref().map_err(Error::clone)?;
-    let (report, _) = audit::report(member, &console.of_server(name)).await?;
+    let (report, _) = audit::report(member, Company::AmongMany, &console.of_server(name)).await?;
     Ok(Report { name: Some(name.clone()), ..report })
 }
 

@@ -6,12 +6,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::files;
 use crate::locate::Lines;
 use crate::report::Sources;
-use crate::text::{self, Redactor, Untrusted};
+use crate::text::{Redactor, Untrusted};
 
 const MOST_LINES: usize = 3;
-const LARGEST_FILE: u64 = 4 << 20;
 
 /// A literal that follows a name such as `api_key`, then the userinfo and the query of a URL.
 static PRIVATE: LazyLock<[Regex; 3]> = LazyLock::new(|| {
@@ -33,7 +33,7 @@ pub(super) fn fill<'l>(
     let mut by_file: BTreeMap<&str, Vec<&Lines>> = BTreeMap::new();
     places.for_each(|place| by_file.entry(&place.path).or_default().push(place));
     for (path, places) in by_file {
-        let Some(text) = read(&root.join(path)) else { continue };
+        let Some(text) = files::read_source(&root.join(path)) else { continue };
         let lines: Vec<&str> = text.lines().collect();
         for &Lines { line, end_line, .. } in places {
             let count = (end_line.saturating_sub(line) as usize + 1).min(MOST_LINES);
@@ -46,12 +46,6 @@ pub(super) fn fill<'l>(
             }
         }
     }
-}
-
-/// Follows no link, since a pull request chooses where one leads.
-pub(super) fn read(path: &Path) -> Option<String> {
-    path.symlink_metadata().ok().filter(|file| file.is_file() && file.len() <= LARGEST_FILE)?;
-    text::decode(&std::fs::read(path).ok()?).ok()
 }
 
 fn masked(line: &str, redactor: &Redactor) -> Untrusted {

@@ -28,7 +28,13 @@ pub fn fill(report: &mut Report, search: &Search, redactor: &Redactor) {
     let location =
         |Lines { path, line, end_line }| Location { path: redactor.text(&path), line, end_line };
     let found = find(report, subjects, root, search.entry.as_deref());
-    excerpt::fill(&mut report.sources, root, found.values(), redactor);
+    let findings = report.parts().flat_map(|part| part.findings.iter().flatten());
+    let in_entry: BTreeMap<_, _> = findings
+        .filter_map(|it| {
+            Some((it.fingerprint.clone(), manifest::in_server_json(root, report, it)?))
+        })
+        .collect();
+    excerpt::fill(&mut report.sources, root, found.values().chain(in_entry.values()), redactor);
     let mut found: BTreeMap<_, _> =
         found.into_iter().map(|(subject, lines)| (subject, location(lines))).collect();
     report.sources.server = found.get(&key(SubjectKind::Server, None)).cloned();
@@ -42,6 +48,11 @@ pub fn fill(report: &mut Report, search: &Search, redactor: &Redactor) {
             *location = found.get(&subject).cloned();
         } else if !location.as_ref().is_some_and(is_kept) {
             *location = found.get(&subject).cloned().or(location.take());
+        }
+    });
+    report.each_finding(&mut |finding| {
+        if let Some(lines) = in_entry.get(&finding.fingerprint) {
+            finding.location = Some(location(lines.clone()));
         }
     });
 }

@@ -14,7 +14,7 @@ use super::settings::{Address, Credential};
 use crate::console::Console;
 use crate::evidence::{Body, Reply};
 use crate::net::{Client, Redirects, Request, head_of, within};
-use crate::spec::Registry;
+use crate::spec::{JSON_TYPE, Registry};
 use crate::text::{Redactor, url_secrets};
 
 /// A packument holds the manifest of every version ever published.
@@ -58,7 +58,18 @@ impl<'c> Endpoint<'c> {
         root: &str,
         segments: &[&str],
     ) -> Result<Option<Value>, PackageError> {
-        let reply = self.client.fetch(self.request(root, segments), self.wait, MOST_BYTES).await;
+        self.document_as(JSON_TYPE, root, segments).await
+    }
+
+    pub async fn document_as(
+        &self,
+        media_type: &'static str,
+        root: &str,
+        segments: &[&str],
+    ) -> Result<Option<Value>, PackageError> {
+        let mut request = self.request(root, segments);
+        request.headers.insert(ACCEPT, HeaderValue::from_static(media_type));
+        let reply = self.client.fetch(request, self.wait, MOST_BYTES).await;
         match reply
             .map_err(|failure| self.unreadable(&format!("gave no answer: {}", failure.detail)))?
         {

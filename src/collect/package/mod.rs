@@ -14,6 +14,7 @@ use url::Url;
 
 use crate::console::Console;
 use crate::evidence::PackageEvidence;
+use crate::rules::{self, Policy};
 use crate::spec::{Coordinate, Registry};
 use crate::transport::Limits;
 use endpoint::Endpoint;
@@ -43,17 +44,18 @@ pub enum PackageError {
 
 pub async fn package(
     plan: &PackagePlan,
+    policy: &Policy,
     console: &Console,
 ) -> Result<PackageEvidence, PackageError> {
     console.progress(&format!("Looking up {}", plan.coordinate));
     let outcome = match plan.limits.deadline {
-        Some(deadline) => {
-            tokio::time::timeout(deadline, look_up(plan, console)).await.unwrap_or_else(|_| {
+        Some(deadline) => tokio::time::timeout(deadline, look_up(plan, policy, console))
+            .await
+            .unwrap_or_else(|_| {
                 let cause = "the deadline passed before the registry answered; raise --deadline";
                 Err(PackageError::Unreadable(cause.to_owned()))
-            })
-        }
-        None => look_up(plan, console).await,
+            }),
+        None => look_up(plan, policy, console).await,
     };
     console.end_progress();
     let printable = |cause: String| {
@@ -65,17 +67,29 @@ pub async fn package(
     })
 }
 
-async fn look_up(plan: &PackagePlan, console: &Console) -> Result<PackageEvidence, PackageError> {
+async fn look_up(
+    plan: &PackagePlan,
+    policy: &Policy,
+    console: &Console,
+) -> Result<PackageEvidence, PackageError> {
     let (coordinate, variables) = (&plan.coordinate, Variables::of_process());
     let wait = plan.limits.timeout.unwrap_or(REQUEST_TIMEOUT);
     let open = |address| Endpoint::new(coordinate.registry, address, wait, console);
-    let (lookup, available_versions) = match coordinate.registry {
+    let evidence = |(lookup, count)| PackageEvidence::new(coordinate.clone(), lookup, count);
+    match coordinate.registry {
         Registry::Npm => {
-            npm::look_up(&open(npmrc::address(plan, &variables).await?)?, coordinate).await?
+            let registry = open(npmrc::address(plan, &variables).await?)?;
+            npm::look_up(&registry, coordinate).await.map(evidence)
         }
         Registry::Pypi => {
-            pypi::look_up(&open(pip_config::address(plan, &variables).await?)?, coordinate).await?
+            let index = open(pip_config::address(plan, &variables).await?)?;
+            let mut evidence = evidence(pypi::look_up(&index, coordinate).await?);
+            if let Some(release) =
+                evidence.release().ok().filter(|_| policy.runs(rules::READS_INDEX))
+            {
+                evidence.index_files = pypi::index_files(&index, coordinate, release).await;
+            }
+            Ok(evidence)
         }
-    };
-    Ok(PackageEvidence { coordinate: coordinate.clone(), lookup, available_versions })
+    }
 }

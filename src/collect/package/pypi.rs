@@ -8,6 +8,8 @@ use super::endpoint::Endpoint;
 use crate::evidence::{Lookup, Release};
 use crate::spec::{Coordinate, Registry};
 
+const SIMPLE_JSON: &str = "application/vnd.pypi.simple.v1+json";
+
 /// Also gives the number of versions, where it came to light.
 pub async fn look_up(
     endpoint: &Endpoint<'_>,
@@ -41,6 +43,23 @@ pub async fn look_up(
     Ok((lookup, available))
 }
 
+/// Only the simple index tells of provenance. An index that does not answer in JSON shows nothing.
+pub async fn index_files(
+    endpoint: &Endpoint<'_>,
+    coordinate: &Coordinate,
+    release: &Release,
+) -> Vec<Value> {
+    let index = Project { endpoint, name: &coordinate.name }.index();
+    let name = Registry::Pypi.normalized(&coordinate.name);
+    let page = endpoint.document_as(SIMPLE_JSON, &index, &[&name, ""]).await;
+    let page = page.ok().flatten().unwrap_or_default();
+    let is_of_release = |file: &&Value| {
+        let mut own = release.document["urls"].as_array().into_iter().flatten();
+        own.any(|own| own["filename"].is_string() && own["filename"] == file["filename"])
+    };
+    page["files"].as_array().into_iter().flatten().filter(is_of_release).cloned().collect()
+}
+
 struct Project<'a> {
     endpoint: &'a Endpoint<'a>,
     name: &'a str,
@@ -51,6 +70,13 @@ impl Project<'_> {
     fn root(&self) -> &str {
         let path = self.endpoint.root();
         path.strip_suffix("/simple").or_else(|| path.strip_suffix("/+simple")).unwrap_or(path)
+    }
+
+    fn index(&self) -> String {
+        match self.endpoint.root() {
+            given if given == self.root() => format!("{given}/simple"),
+            given => given.to_owned(),
+        }
     }
 
     /// The latest one, without a `version`.
@@ -67,13 +93,8 @@ impl Project<'_> {
 
     /// A mirror without the JSON API answers 404 for every project, published or not.
     async fn confirm_absence(&self) -> Result<(), PackageError> {
-        let words: Vec<&str> =
-            self.name.split(['-', '_', '.']).filter(|word| !word.is_empty()).collect();
-        let index = match self.endpoint.root() {
-            given if given == self.root() => format!("{given}/simple"),
-            given => given.to_owned(),
-        };
-        if self.endpoint.has_page(&index, &[&words.join("-").to_lowercase(), ""]).await {
+        let name = Registry::Pypi.normalized(self.name);
+        if self.endpoint.has_page(&self.index(), &[&name, ""]).await {
             return Err(self
                 .endpoint
                 .unreadable("lists the project but serves no JSON metadata for it"));

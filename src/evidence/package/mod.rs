@@ -4,8 +4,9 @@ mod release;
 mod repository;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::Skip;
+use super::{Checkout, Skip};
 use crate::spec::Coordinate;
 pub use release::Release;
 
@@ -15,6 +16,13 @@ pub struct PackageEvidence {
     pub lookup: Lookup,
     /// How many versions the registry lists, where its answer says.
     pub available_versions: Option<usize>,
+    /// The release's files as Python's simple index lists them, if a rule reads them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(deserialize_with = "crate::text::json::literals")]
+    pub index_files: Vec<Value>,
+    /// Read only for the rules about `server.json`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checkout: Option<Checkout>,
 }
 
 /// A registry that cannot be read leaves no evidence, so no variant stands for that.
@@ -27,6 +35,10 @@ pub enum Lookup {
 }
 
 impl PackageEvidence {
+    pub fn new(coordinate: Coordinate, lookup: Lookup, available_versions: Option<usize>) -> Self {
+        Self { coordinate, lookup, available_versions, index_files: Vec::new(), checkout: None }
+    }
+
     pub fn release(&self) -> Result<&Release, Skip> {
         match &self.lookup {
             Lookup::Found(release) => Ok(release),

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::repository;
-use crate::spec::Registry;
+use crate::spec::{Registry, server_name};
 
 /// The labels of `project_urls` that can lead to the source, best first, normalised by PEP 753.
 const SOURCE_LABELS: [&str; 6] =
@@ -46,6 +46,32 @@ impl Release {
         license?.lines().next()
     }
 
+    /// npm's `{type, url}`, or a list of those.
+    pub fn has_license_objects(&self) -> bool {
+        let is_object = |license: &Value| npm_license(license).map(|_| !license.is_string());
+        self.npm_member("license", is_object).unwrap_or(true)
+    }
+
+    /// PyPI's `license` or a classifier, and no `license_expression`.
+    pub fn has_free_text_license(&self) -> bool {
+        self.pypi_text("license_expression").is_none()
+    }
+
+    /// The MCP Registry names that it claims. None for a Python release whose README is not shown.
+    pub fn server_names(&self) -> Option<Vec<String>> {
+        match self.registry {
+            Registry::Npm => {
+                Some(Vec::from_iter(self.npm_manifest()["mcpName"].as_str().map(str::to_owned)))
+            }
+            Registry::Pypi => self.pypi_text("description").map(server_name::claimed_in),
+        }
+    }
+
+    /// The version's own `package.json`.
+    pub fn npm_manifest(&self) -> &Value {
+        &self.document["versions"][&self.version]
+    }
+
     pub fn repository_url(&self) -> Option<String> {
         match self.registry {
             Registry::Npm => self.npm_member("repository", |repository| {
@@ -64,7 +90,7 @@ impl Release {
     pub fn withdrawal(&self) -> Option<Withdrawal<'_>> {
         let (is_withdrawn, notice) = match self.registry {
             Registry::Npm => {
-                let mark = &self.document["versions"][&self.version]["deprecated"];
+                let mark = &self.npm_manifest()["deprecated"];
                 (Self::is_deprecation(mark), mark)
             }
             Registry::Pypi => {
@@ -92,7 +118,7 @@ impl Release {
 
     /// From the version's own manifest, else from the package as a whole.
     fn npm_member<'e, T>(&'e self, name: &str, read: impl Fn(&'e Value) -> Option<T>) -> Option<T> {
-        read(&self.document["versions"][&self.version][name]).or_else(|| read(&self.document[name]))
+        read(&self.npm_manifest()[name]).or_else(|| read(&self.document[name]))
     }
 
     /// Old build tools write `UNKNOWN` into a field that was left out.
