@@ -5,7 +5,7 @@ use tokio::time::Instant;
 
 use super::plan::{self, Source};
 use super::project::{self, Company};
-use super::{offline, verbose};
+use super::{attribution, offline, verbose};
 use crate::collect::{self, PackageError, PackagePlan, ServerPlan, Unreachable, Visit};
 use crate::config::Settings;
 use crate::config::settings::{Endpoint, ServerSettings, Subject};
@@ -22,6 +22,16 @@ use crate::text::Untrusted;
 type Audit = (Report, Recording);
 
 pub(super) async fn report(
+    settings: &Settings,
+    company: Company,
+    console: &Console,
+) -> Result<Audit, Error> {
+    let (mut report, recording) = of_subject(settings, company, console).await?;
+    attribution::attribute(&mut report, settings, company);
+    Ok((report, recording))
+}
+
+async fn of_subject(
     settings: &Settings,
     company: Company,
     console: &Console,

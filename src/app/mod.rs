@@ -1,5 +1,6 @@
 //! The pipeline: collect, judge, compare with the baseline, gate, render and publish.
 
+mod attribution;
 mod audit;
 mod fleet;
 mod offline;

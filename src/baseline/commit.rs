@@ -41,7 +41,7 @@ fn fit(report: &mut Report, portable: &Portable) {
         for finding in findings.iter_mut() {
             finding.message = portable.message(&finding.message);
             finding.subject.name = finding.subject.name.as_ref().map(|name| portable.text(name));
-            (finding.location, finding.waived) = (None, None);
+            (finding.location, finding.waived, finding.sdk) = (None, None, None);
         }
         // Stable, and the findings of one rule are in order already.
         findings.sort_by(|a, b| a.rule_id.cmp(&b.rule_id));

@@ -1,11 +1,14 @@
 //! Reads what a repository says about the server in it. Nothing outside the source root is read.
 
+mod dependencies;
 mod manifest;
+mod sdk;
 mod server_json;
 
 use std::path::{Path, PathBuf};
 
 pub use manifest::declaring;
+pub use sdk::Measurement;
 pub use server_json::line_at;
 
 use crate::evidence::{Checkout, Manifest};

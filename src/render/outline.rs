@@ -66,6 +66,11 @@ pub(super) struct Instance<'r> {
 }
 
 impl<'r> Failure<'r> {
+    /// That the rule fails by the SDK's default, and what to do on that SDK.
+    pub fn sdk_remark(&self) -> Option<Untrusted> {
+        self.findings.iter().find_map(|finding| Some(finding.sdk.as_ref()?.remark()))
+    }
+
     /// The first `most`, and how many more there are.
     pub fn instances(&self, most: usize) -> (Vec<Instance<'r>>, usize) {
         if self.findings.is_empty() {

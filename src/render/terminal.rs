@@ -114,6 +114,8 @@ fn failure(failure: &Failure, new: &HashSet<&Untrusted>, snippets: &mut Snippets
     lines.extend((more > 0).then(|| paint(DIM, format!("  … and {more} more (--json lists all)"))));
     let fix = result.suggested_fix.as_ref();
     lines.extend(fix.map(|fix| format!("  {} {}", paint(HINT, "fix:"), sentence(fix))));
+    let remark = failure.sdk_remark();
+    lines.extend(remark.map(|it| format!("  {} {}", paint(HINT, "SDK default:"), sentence(&it))));
     lines
 }
 

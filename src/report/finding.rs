@@ -32,6 +32,9 @@ pub struct Finding {
     /// Only for a failed check of the security plan.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub security: Option<Box<super::Weakness>>,
+    /// Only where a minimal server on the repository's SDK fails in the same way.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sdk: Option<Box<super::SdkDefault>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -147,6 +150,7 @@ impl Report {
             location: None,
             waived: waiver.map(|waiver| waiver.reason.clone()),
             security: None,
+            sdk: None,
         }
     }
 }
@@ -178,6 +182,7 @@ pub(super) fn findings_of(
             location: None,
             waived: None,
             security: None,
+            sdk: None,
         }
     };
     let mut findings: Vec<Finding> = by_identity.into_iter().map(finding).collect();

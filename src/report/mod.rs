@@ -17,6 +17,7 @@ pub mod samples;
 #[cfg(test)]
 mod schema;
 mod score;
+mod sdk_default;
 mod security;
 mod security_findings;
 mod skills;
@@ -34,6 +35,7 @@ pub use model::*;
 pub use outcome::{Diff, Gate, Mismatch};
 pub use results::{RuleId, RuleResult, SkippedRule};
 pub use score::{Score, Summary};
+pub use sdk_default::SdkDefault;
 pub use security::*;
 pub use security_findings::Weakness;
 pub use smoke::{CheckVerdict, Smoke, SmokeCheck, SmokeCoverage, SmokeSummary};

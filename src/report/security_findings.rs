@@ -100,6 +100,7 @@ impl SecurityCheck {
             fingerprint: self.fingerprint(),
             location: None,
             waived: None,
+            sdk: None,
             security: Some(Box::new(weakness)),
         }
     }

@@ -26,6 +26,7 @@ mod processes;
 mod refusals;
 mod rules;
 mod sdk;
+mod sdk_defaults;
 mod security;
 mod security_table;
 mod sign_in;

@@ -36,7 +36,7 @@ impl ServerHandler for Weather {
     }
 }
 
-/// Takes `--http ADDRESS`, or nothing for stdio.
+/// Takes `--http ADDRESS`, or nothing for stdio. With `--fixed` it checks `Origin`.
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
     let Some(address) = std::env::args().nth(2) else {
@@ -44,7 +44,10 @@ async fn main() -> Result<(), Box<dyn Error>> {
         return Ok(());
     };
     let sessions = Arc::new(LocalSessionManager::default());
-    let config = StreamableHttpServerConfig::default();
+    let mut config = StreamableHttpServerConfig::default();
+    if std::env::args().any(|argument| argument == "--fixed") {
+        config = config.with_allowed_origins([format!("http://{address}")]);
+    }
     let service = StreamableHttpService::new(|| Ok(Weather), sessions, config);
     let listener = TcpListener::bind(address).await?;
     println!("http://{}/mcp", listener.local_addr()?);

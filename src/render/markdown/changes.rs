@@ -97,7 +97,7 @@ fn finding_lines<'r>(writer: &Writer<'r>, failure: &Failure<'r>) -> Vec<(Item<'r
     let line = |message, location| Line {
         harm,
         text: format!("{}: {}", lines::rule(failure), code(message, LONGEST_SENTENCE)),
-        below: lines::fix(failure).into_iter().collect(),
+        below: lines::fix(failure),
         location,
     };
     let mut findings = writer.findings_of(failure).peekable();

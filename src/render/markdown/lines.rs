@@ -108,7 +108,9 @@ pub(super) fn rule(failure: &Failure) -> String {
     format!("**{severity}** `{id}`{remark}")
 }
 
-pub(super) fn fix(failure: &Failure) -> Option<String> {
-    let fix = failure.result.suggested_fix.as_ref()?;
-    Some(format!("**Fix:** {}", prose(fix, LONGEST_SENTENCE)))
+/// The rule's fix, then the SDK's.
+pub(super) fn fix(failure: &Failure) -> Vec<String> {
+    let line = |label, text: &Untrusted| format!("**{label}:** {}", prose(text, LONGEST_SENTENCE));
+    let fix = failure.result.suggested_fix.as_ref().map(|fix| line("Fix", fix));
+    fix.into_iter().chain(failure.sdk_remark().map(|it| line("SDK default", &it))).collect()
 }

@@ -26,6 +26,9 @@ pub fn of(alert: &Alert) -> String {
     if let Some(fix) = alert.fix {
         text += &format!(" Fix: {}", inert(&fix.shortened(LONGEST_TEXT)));
     }
+    if let Some(sdk) = &alert.finding.sdk {
+        text += &format!(" SDK default: {}", inert(&sdk.remark().shortened(LONGEST_TEXT)));
+    }
     text
 }
 
