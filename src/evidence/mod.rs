@@ -3,8 +3,8 @@
 mod apps;
 mod authorization;
 mod catalog;
-mod contents;
 mod checkout;
+mod contents;
 mod exchange;
 mod field;
 mod lifecycle;
