@@ -17,7 +17,7 @@ pub(super) fn paragraph(report: &Report) -> Vec<String> {
         lines.push(format!("  No known limit is broken in: {}", titles.join(", ")));
     }
     let method = paint(DIM, format!("at {}", sentence(method)));
-    lines.push(format!("{} {cost} {method}", paint(BOLD, "Catalog cost:")));
+    lines.push(format!("{} {cost}, {method}", paint(BOLD, "Catalog cost:")));
     lines
 }
 

@@ -42,8 +42,7 @@ const DISCOVERY: Basis = Basis::external(
 fn ui_tools(evidence: &Evidence) -> Result<Vec<Field<'_>>, Skip> {
     Skip::InsufficientData.when(evidence.is_partial())?;
     let mut listed = evidence.tools().seen();
-    let Some(apps) = evidence.apps.as_ref().filter(|it| it.is_complete || !it.tools.is_empty())
-    else {
+    let Some(apps) = evidence.apps.as_ref().filter(|it| !it.tools.is_empty()) else {
         listed.retain(|tool| tool.raw().and_then(Apps::excerpt).is_some());
         return Ok(listed);
     };
