@@ -30,6 +30,16 @@ impl Evidence {
         self.catalog(ListKind::Tools)
     }
 
+    /// The items of all lists. Skips as [`Catalog::items`] does, if there is none.
+    pub fn listed_items(&self) -> Result<Vec<Field<'_>>, Skip> {
+        let lists = ListKind::ALL.map(|kind| self.catalog(kind).items());
+        let is_lost = lists.iter().any(|list| matches!(list, Err(Skip::InsufficientData)));
+        let items: Vec<_> = lists.into_iter().flatten().flatten().collect();
+        Skip::InsufficientData.when(items.is_empty() && is_lost)?;
+        Skip::NotApplicable.when(items.is_empty())?;
+        Ok(items)
+    }
+
     fn stand_in_for(&self, kind: ListKind, own: &Listing) -> Option<&Listing> {
         if kind != ListKind::Tools || self.kind != AuditKind::Session || own.is_complete() {
             return None;

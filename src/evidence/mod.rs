@@ -7,6 +7,7 @@ mod checkout;
 mod contents;
 mod exchange;
 mod field;
+mod inquiry;
 mod lifecycle;
 mod listing;
 mod package;
@@ -27,6 +28,7 @@ pub use catalog::Catalog;
 pub use checkout::{Checkout, Manifest, SERVER_JSON_POINTER, ServerJson};
 pub use exchange::{Body, Failure, FailureKind, Observation, Reply};
 pub use field::{Field, Subject};
+pub use inquiry::{Inquiry, Question};
 pub use listing::{Listing, ListingEnd};
 pub use package::{Lookup, PackageEvidence, Release};
 pub use probe::Probe;
@@ -109,6 +111,8 @@ pub struct Conversation {
     /// The answers to a cursor that the server never issued.
     pub invalid_cursors: BTreeMap<ListKind, Observation>,
     pub skills: Option<Skills>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub inquiries: Vec<Inquiry>,
 }
 
 /// Why a rule gives no verdict. A skipped rule stands outside the score.

@@ -10,10 +10,13 @@ mod catalog_text;
 pub mod clients;
 mod definitions;
 mod engine;
+mod features;
 #[cfg(test)]
 mod frozen_sets;
 mod issuers;
 mod messages;
+mod member_types;
+mod meta_keys;
 mod package;
 mod package_hygiene;
 mod pagination;
@@ -27,6 +30,7 @@ mod resources;
 mod retired;
 mod rule;
 mod schema_dialect;
+mod second_listing;
 mod security;
 pub mod security_checks;
 mod server;
@@ -55,6 +59,7 @@ pub use analysis::syntax;
 pub use analysis::words::words_and_acronyms;
 pub use engine::{Judgement, Override, Policy, judge_package, judge_server};
 pub use package_hygiene::READS_INDEX;
+pub use features::INQUIRY_READERS;
 pub use reach::unrecorded;
 pub use retired::retirement;
 pub use rule::{Category, Group, Rule, RuleInfo, RuleSet, Sets, Severity};
@@ -79,6 +84,10 @@ const SERVER_FAMILIES: &[&[Rule]] = &[
     resources::RULES,
     catalog_text::RULES,
     tools::RULES,
+    member_types::RULES,
+    meta_keys::RULES,
+    second_listing::RULES,
+    features::RULES,
     skills::RULES,
     tasks::RULES,
     apps::RULES,

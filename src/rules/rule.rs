@@ -119,6 +119,7 @@ pub enum Group {
     Resources,
     ResourceTemplates,
     Prompts,
+    Features,
     Pagination,
     Skills,
     Tasks,
@@ -141,6 +142,7 @@ impl Group {
             Self::Resources => "resources",
             Self::ResourceTemplates => "resource_templates",
             Self::Prompts => "prompts",
+            Self::Features => "features",
             Self::Pagination => "pagination",
             Self::Skills => "skills",
             Self::Tasks => "tasks",
@@ -161,6 +163,7 @@ impl Group {
             | Self::Resources
             | Self::ResourceTemplates
             | Self::Prompts
+            | Self::Features
             | Self::Pagination
             | Self::Skills
             | Self::Tasks

@@ -1,20 +1,23 @@
-//! Whether tool schemas hold up under the default dialect of the stateless revision.
+//! Whether tool schemas hold up under their dialect, the default one or the one that they name.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
-use jsonschema::draft202012::meta;
 use serde_json::{Map, Value, json};
 
-use super::analysis::dialect::DEFAULT_DIALECT;
+use super::analysis::dialect::{DEFAULT_DIALECT, Dialect};
+use super::analysis::items::judge_those;
 use super::analysis::pattern::is_pattern;
 use super::analysis::schema::{APPLICATORS, SCHEMA_MAPS, objects, subschemas_where};
 use super::analysis::syntax::starts_with_ignoring_case;
+use super::tools::SCHEMA_SHAPE_RULES;
 use super::{Fault, Group, Rule, Sets, Severity, Verdict};
 use crate::evidence::{Evidence, Field, Skip};
-use crate::spec::Revision::V2026_07_28;
+use crate::spec::Revision::{V2025_11_25, V2026_07_28};
 use crate::spec::{Basis, Revisions};
 
-pub const RULES: &[Rule] = &[TOOL_SCHEMA_DIALECT];
+pub const RULES: &[Rule] = &[TOOL_SCHEMA_DIALECT, DECLARED_DIALECT];
+
+const SCHEMAS: [&str; 2] = ["inputSchema", "outputSchema"];
 
 const TOOL_SCHEMA_DIALECT: Rule = Rule {
     id: "readiness_2026_tool_schema_dialect",
@@ -28,13 +31,63 @@ const TOOL_SCHEMA_DIALECT: Rule = Rule {
     check: judge_schemas,
 };
 
+pub const DECLARED_DIALECT: Rule = Rule {
+    id: "tools_schemas_valid_in_declared_dialect",
+    title: "A tool schema that names its dialect is valid in it",
+    group: Group::Tools,
+    severity: Severity::High,
+    sets: Sets::Preview,
+    revisions: Revisions::All,
+    basis: Basis::spec(V2025_11_25, "basic#schema-validation"),
+    fix: "Write the keyword as the dialect in $schema wants it, or name the dialect that the schema is written in. Drafts differ on items, exclusiveMinimum and required, among others.",
+    check: judge_declared,
+};
+
+fn judge_declared(evidence: &Evidence) -> Result<Verdict, Skip> {
+    let names_dialect =
+        |tool: &Field| SCHEMAS.iter().any(|member| declared(&tool.field(member)).is_some());
+    let mut verdict = judge_those(evidence.tools(), names_dialect, "offending_tools", |tool| {
+        SCHEMAS.iter().flat_map(|member| declared_faults(&tool.field(member))).collect::<Vec<_>>()
+    })?;
+    if !verdict.passed() {
+        // A keyword is at fault here when anything in it is, so its parts count as reported too.
+        let verdicts = SCHEMA_SHAPE_RULES.iter().filter_map(|rule| (rule.check)(evidence).ok());
+        let mut reported = HashSet::new();
+        for Fault { subject, pointer, .. } in verdicts.flat_map(|verdict| verdict.faults) {
+            reported
+                .extend(pointer.rsplit_once('/').map(|(parent, _)| (subject, parent.to_owned())));
+            reported.insert((subject, pointer));
+        }
+        verdict.faults.retain(|fault| !reported.contains(&(fault.subject, fault.pointer.clone())));
+    }
+    Ok(verdict)
+}
+
+/// The dialect, if it is one that has a validator and that the other rule leaves alone.
+fn declared(schema: &Field) -> Option<Dialect> {
+    schema.field("$schema").text().filter(|uri| *uri != DEFAULT_DIALECT)?;
+    Dialect::of(schema).filter(|dialect| *dialect > Dialect::Draft3)
+}
+
+fn declared_faults(schema: &Field) -> Vec<Fault> {
+    let is_broken = |dialect: &Dialect| schema.raw().is_some_and(|raw| !dialect.allows(raw));
+    let Some(dialect) = declared(schema).filter(is_broken) else { return Vec::new() };
+    let enters = |_: &Field, keyword: &str| {
+        dialect.has(keyword) && (keyword != "$defs" || dialect >= Dialect::Draft2019)
+    };
+    let expected = "a value that the dialect in $schema allows for this keyword";
+    subschemas_where(schema, enters)
+        .flat_map(|each| keyword_faults(&each, dialect, expected))
+        .collect()
+}
+
 fn judge_schemas(evidence: &Evidence) -> Result<Verdict, Skip> {
     let tools = evidence.tools();
     Skip::InsufficientData.when(!tools.is_usable())?;
     let mut faults = Vec::new();
     let mut offenders = Map::new();
     for tool in tools.seen() {
-        let schemas = ["inputSchema", "outputSchema"].map(|member| tool.field(member));
+        let schemas = SCHEMAS.map(|member| tool.field(member));
         let found: Vec<_> = schemas.iter().flat_map(schema_faults).collect();
         if !found.is_empty() {
             let reasons: BTreeSet<_> = found.iter().map(|fault| fault.reason).collect();
@@ -53,11 +106,12 @@ fn schema_faults(schema: &Field) -> Vec<Fault> {
     if dialect.is_given() && dialect.text() != Some(DEFAULT_DIALECT) {
         return faults;
     }
-    let is_valid = schema.raw().is_none_or(meta::is_valid);
+    let is_valid = schema.raw().is_none_or(|raw| Dialect::Draft2020.allows(raw));
     // The one applicator that this dialect dropped holds no schema here.
     for subschema in subschemas_where(schema, |_, keyword| keyword != "additionalItems") {
         if !is_valid {
-            faults.extend(keyword_faults(&subschema));
+            let expected = "a value that JSON Schema 2020-12 allows for this keyword";
+            faults.extend(keyword_faults(&subschema, Dialect::Draft2020, expected));
         }
         faults.extend(pattern_faults(&subschema));
     }
@@ -74,12 +128,18 @@ fn remote_reference(object: &Field) -> Option<Fault> {
 
 /// Each keyword is tried alone and without its subschemas, which get their own turn. That finds
 /// every fault once, where the validator's own error tree can grow far beyond the schema's size.
-fn keyword_faults(subschema: &Field) -> impl Iterator<Item = Fault> {
-    subschema.members().into_iter().filter_map(|(keyword, field)| {
-        let alone = json!({keyword: without_subschemas(keyword, field.raw()?)});
-        let expected = "a value that JSON Schema 2020-12 allows for this keyword";
-        field.require(meta::is_valid(&alone), "invalid_schema", expected)
-    })
+fn keyword_faults(subschema: &Field, dialect: Dialect, expected: &str) -> Vec<Fault> {
+    let faults = subschema.members().into_iter().filter_map(|(keyword, field)| {
+        let mut alone = json!({keyword: without_subschemas(keyword, field.raw()?)});
+        // In draft 4, an exclusive bound is a flag that needs its bound beside it.
+        for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
+            if keyword == flag && subschema.field(bound).is_given() {
+                alone[bound] = 0.into();
+            }
+        }
+        field.require(dialect.allows(&alone), "invalid_schema", expected)
+    });
+    faults.collect()
 }
 
 fn without_subschemas(keyword: &str, value: &Value) -> Value {
@@ -103,4 +163,38 @@ fn pattern_faults(subschema: &Field) -> impl Iterator<Item = Fault> {
     patterns.filter(|(text, _)| !is_pattern(text)).map(|(text, field)| {
         field.fault("invalid_pattern", "a regular expression").found(format!("\"{text}\""))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn written_in(draft: &str, property: Value) -> Evidence {
+        let dialect = format!("http://json-schema.org/draft-{draft}/schema#");
+        let schema = json!({"$schema": dialect, "type": "object", "properties": {"a": property}});
+        Evidence::legacy().with_tools(json!([{"name": "a", "inputSchema": schema}]))
+    }
+
+    #[test]
+    fn a_keyword_is_judged_by_the_draft_that_the_schema_names() {
+        let flag = json!({"minimum": 0, "exclusiveMinimum": true});
+        let place = ["/inputSchema/properties/a/exclusiveMinimum"];
+        DECLARED_DIALECT.assert_passes(&written_in("04", flag.clone()));
+        DECLARED_DIALECT.assert_fails_at(&written_in("07", flag), &place);
+        DECLARED_DIALECT.assert_fails_at(&written_in("04", json!({"exclusiveMinimum": 0})), &place);
+        let sound = json!({"items": [{}], "pattern": r"^(?!\.)\p{L}+$", "$ref": "#/properties/a"});
+        DECLARED_DIALECT.assert_passes(&written_in("07", sound));
+        let one_fault = json!({"minimum": 0, "exclusiveMinimum": true, "required": true, "$defs": {"b": {"enum": 1}}});
+        DECLARED_DIALECT
+            .assert_fails_at(&written_in("04", one_fault), &["/inputSchema/properties/a/required"]);
+    }
+
+    #[test]
+    fn what_another_rule_reports_or_no_validator_knows_is_left_alone() {
+        DECLARED_DIALECT.assert_passes(&written_in("07", json!({"type": "text"})));
+        DECLARED_DIALECT.assert_passes(&written_in("07", json!(1)));
+        DECLARED_DIALECT.assert_skips(&written_in("99", json!({"enum": 1})), Skip::NotApplicable);
+        let default = Evidence::legacy().with_tools(json!([{"inputSchema": {"enum": 1}}]));
+        DECLARED_DIALECT.assert_skips(&default, Skip::NotApplicable);
+    }
 }

@@ -34,6 +34,10 @@ impl Basis {
         Self { advice: true, ..self }
     }
 
+    pub fn is_advice(&self) -> bool {
+        self.advice
+    }
+
     pub fn url(&self) -> String {
         match self.source {
             Source::Spec(revision, place) => {

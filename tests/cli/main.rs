@@ -8,6 +8,7 @@ mod drop_in;
 mod encodings;
 mod example;
 mod faults;
+mod features;
 mod fleet;
 mod gates;
 #[path = "../../src/generated.rs"]

@@ -5,6 +5,7 @@ mod authorization;
 mod carrier;
 mod exposure_probes;
 mod http_probes;
+mod inquiries;
 mod listing;
 mod message_probes;
 mod over_http;

@@ -9,7 +9,7 @@ use super::prober::Prober;
 use super::skills::SkillsPlan;
 use super::stateless::{Probes, Stateless, Survey, second_opinion};
 use super::unreachable::Obstacle;
-use super::{authorization, http_probes, session_probes, transport_probes};
+use super::{authorization, http_probes, inquiries, session_probes, transport_probes};
 use crate::evidence::{
     AuditKind, Conversation, Evidence, FailureKind, Observation, Probe, Reply, Transport,
 };
@@ -172,8 +172,12 @@ async fn converse(
     };
     let confirmation = session.confirm(prober.limits.probe()).await;
     let opening = is_streamable.then(|| transport_probes::opening(prober, session, confirmation));
-    let (conversation, opening) =
-        tokio::join!(skills.with_lists(session, greeting), OptionFuture::from(opening));
+    let listing = async {
+        let mut conversation = skills.with_lists(session, greeting).await;
+        inquiries::add_to(&mut conversation, session, prober.policy, prober.limits).await;
+        conversation
+    };
+    let (conversation, opening) = tokio::join!(listing, OptionFuture::from(opening));
     (conversation, opening.unwrap_or_default())
 }
 
@@ -193,6 +197,7 @@ async fn survey(
         });
         let mut stateless = running.await;
         skills.add_to(&mut stateless, &connection, has_session_skills).await;
+        inquiries::add_to(&mut stateless.conversation, &connection, policy, limits).await;
         stateless
     };
     let second = async {

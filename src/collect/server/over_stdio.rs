@@ -7,6 +7,7 @@ use tokio::time::Instant;
 
 use super::message_probes::Asker;
 use super::prober::on_demand;
+use super::inquiries;
 use super::rivalry::{is_troubled, is_troubled_without_session};
 use super::skills::SkillsPlan;
 use super::stateless::{Probes, Stateless, Survey, second_opinion};
@@ -145,8 +146,9 @@ impl Audit<'_> {
         };
         self.console.progress("Auditing the server");
         let _no_receipt_on_a_pipe = session.confirm(self.limits.probe()).await;
-        let conversation = self.skills.with_lists(&session, greeting).await;
+        let mut conversation = self.skills.with_lists(&session, greeting).await;
         let probes = self.ask(&session, &conversation).await;
+        inquiries::add_to(&mut conversation, &session, self.policy, self.limits).await;
         (true, conversation, probes)
     }
 
@@ -198,6 +200,8 @@ impl Audit<'_> {
                 held_up.max(took) + took
             };
             let mut stateless = waking(&channel, start, running).await;
+            inquiries::add_to(&mut stateless.conversation, &connection, self.policy, self.limits)
+                .await;
             if self.skills.applies_to(&stateless.conversation)
                 && !known(&self.handshake).await.has_skills
             {

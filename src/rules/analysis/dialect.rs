@@ -50,7 +50,19 @@ impl Dialect {
         self <= Self::Draft7 && subschema.raw().is_some_and(|raw| raw.get("$ref").is_some())
     }
 
-    fn has(self, keyword: &str) -> bool {
+    /// Whether the dialect's meta-schema accepts `schema`. Draft 3 has no validator, so takes all.
+    pub fn allows(self, schema: &Value) -> bool {
+        match self {
+            Self::Draft3 => true,
+            Self::Draft4 => jsonschema::draft4::meta::is_valid(schema),
+            Self::Draft6 => jsonschema::draft6::meta::is_valid(schema),
+            Self::Draft7 => jsonschema::draft7::meta::is_valid(schema),
+            Self::Draft2019 => jsonschema::draft201909::meta::is_valid(schema),
+            Self::Draft2020 => jsonschema::draft202012::meta::is_valid(schema),
+        }
+    }
+
+    pub fn has(self, keyword: &str) -> bool {
         match keyword {
             "allOf" | "anyOf" | "oneOf" | "not" => self >= Self::Draft4,
             "contains" | "propertyNames" => self >= Self::Draft6,

@@ -19,6 +19,7 @@ pub mod replies;
 pub mod resource;
 pub mod schema;
 pub mod sensitive;
+pub mod shape;
 pub mod strings;
 pub mod syntax;
 #[cfg(test)]

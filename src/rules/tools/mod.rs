@@ -10,6 +10,10 @@ mod schemas;
 
 use super::Rule;
 
+/// The rules that judge the outline of a schema, whatever its dialect.
+pub const SCHEMA_SHAPE_RULES: [Rule; 2] =
+    [schemas::INPUT_SCHEMA_VALID, schemas::OUTPUT_SCHEMA_VALID];
+
 pub const RULES: &[Rule] = &[
     hints::ANNOTATIONS_DESTRUCTIVE_DECLARED,
     hints::ANNOTATIONS_HINTS_CONSISTENT,
