@@ -17,6 +17,8 @@ mod sarif;
 mod security;
 mod smoke;
 mod snippet;
+#[cfg(test)]
+mod spec_coverage;
 pub mod statement;
 mod terminal;
 mod word_diff;

@@ -46,6 +46,7 @@ mod tools;
 mod transport;
 mod undeclared;
 mod verbs;
+mod unprompted;
 mod verdict;
 
 pub use analysis::hidden_unicode::hidden_unicode_in;
@@ -88,6 +89,7 @@ const SERVER_FAMILIES: &[&[Rule]] = &[
     meta_keys::RULES,
     second_listing::RULES,
     features::RULES,
+    unprompted::RULES,
     skills::RULES,
     tasks::RULES,
     apps::RULES,

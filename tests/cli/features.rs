@@ -1,4 +1,4 @@
-//! The preview rules that use a server's resources, prompts, completions, logging and tasks.
+//! The preview rules that use what a server declares, and that hear what it sends unprompted.
 
 use serde_json::{Value, json};
 
@@ -118,4 +118,33 @@ fn over_stdio_both_lifecycles_are_asked() {
         assert_eq!(outcome.verdict(rule), "fail", "{rule}");
     }
     assert_eq!(outcome.verdict("resources_read_invalid_uri_rejected"), "pass");
+}
+
+#[test]
+fn what_a_server_sends_unprompted_is_judged() {
+    let mut mcp = Mcp::sound();
+    mcp.greeting["capabilities"]["logging"] = json!({});
+    let lines = [
+        json!({"id": "a", "method": "roots/list"}),
+        json!({"id": "a", "method": "ping"}),
+        json!({"method": "notifications/progress", "params": {"progressToken": 1, "progress": 1}}),
+        json!({"method": "notifications/cancelled", "params": {"requestId": "b"}}),
+        json!({"method": "notifications/message", "params": {"data": "goroutine 1 [running]"}}),
+    ];
+    let echoes = lines.map(|mut line| {
+        line["jsonrpc"] = json!("2.0");
+        format!("echo '{line}'; ")
+    });
+    let cases = format!("*'notifications/initialized'*) {} ;;", echoes.concat());
+    let project = Project::new().with_file("server.sh", shell_server(&mcp, "", &cases));
+    let outcome = preview(&project, &["--stdio", "sh", "server.sh"]);
+    for rule in [
+        "capability_undeclared_client_features_unused",
+        "message_cancellation_valid",
+        "message_progress_requested",
+        "message_server_request_ids_valid",
+        "security_log_messages_leak_nothing",
+    ] {
+        assert_eq!(outcome.verdict(rule), "fail", "{rule}");
+    }
 }
