@@ -6,7 +6,7 @@ use super::{Answer, judge_answers};
 use crate::evidence::{Evidence, Field, Question, Skip};
 use crate::rules::analysis::shape::Shape;
 use crate::rules::analysis::syntax::{is_media_type, is_uri};
-use crate::rules::readiness::cache_faults;
+use crate::rules::readiness::{cache_faults, result_type_fault};
 use crate::rules::{Fault, Group, Rule, Sets, Severity, Verdict};
 use crate::spec::Revision::{V2025_11_25, V2026_07_28};
 use crate::spec::codes::METHOD_NOT_FOUND;
@@ -40,13 +40,7 @@ pub const RESOURCES_CACHE_HINTS: Rule = Rule {
     fix: "Give resources/read results a ttlMs and a cacheScope. When in doubt, 0 and private are safe.",
     check: |evidence| {
         judge_answers(evidence, Question::ReadResource, |answer| {
-            answer.reply.result().filter(|_| answer.is_stateless)?;
-            let placed = |fault: Fault| Fault {
-                subject: answer.subject,
-                pointer: answer.pointer() + &fault.pointer,
-                ..fault
-            };
-            Some(cache_faults(answer.reply).into_iter().map(placed).collect())
+            Some(cache_faults(&answer.result().filter(|_| answer.is_stateless)?))
         })
     },
     ..RESOURCES_CONTENTS_VALID
@@ -92,16 +86,10 @@ fn judge_results(
                 answer.fault("declared_not_served", "a result, as the feature is declared"),
             ]);
         }
-        let result = Field::new(answer.subject, answer.pointer(), Some(answer.reply.result()?));
+        let result = answer.result()?;
         let mut faults = faults_of(&result);
         if answer.is_stateless {
-            let is_complete = |text: &str| text == "complete";
-            let result_type = result.field("resultType");
-            faults.extend(result_type.require_text(
-                "invalid_result_type",
-                "\"complete\"",
-                is_complete,
-            ));
+            faults.extend(result_type_fault(&result));
         }
         Some(faults)
     })

@@ -6,7 +6,7 @@ mod refusals;
 mod tests;
 
 use super::{Fault, Rule, Verdict};
-use crate::evidence::{Evidence, Inquiry, Question, Reply, Skip, Subject};
+use crate::evidence::{Evidence, Field, Inquiry, Question, Reply, Skip, Subject};
 use crate::spec::ListKind;
 
 pub const RULES: &[Rule] = &[
@@ -111,6 +111,10 @@ impl Answer<'_> {
     /// Where this answer's faults are, as `/resources/read`.
     fn pointer(&self) -> String {
         format!("/{}", self.method)
+    }
+
+    fn result(&self) -> Option<Field<'_>> {
+        Some(Field::new(self.subject, self.pointer(), Some(self.reply.result()?)))
     }
 
     /// A fault of the answer as a whole.

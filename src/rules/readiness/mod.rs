@@ -11,7 +11,7 @@ mod results;
 pub(super) mod subscriptions;
 mod unasked;
 
-pub use results::{SKILLS_LIST_CACHE_HINTS, cache_faults};
+pub use results::{SKILLS_LIST_CACHE_HINTS, cache_faults, result_type_fault};
 
 use super::Rule;
 use crate::evidence::{Evidence, Probe, Reply, Skip};
