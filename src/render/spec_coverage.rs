@@ -20,7 +20,8 @@ requirements are paraphrased and their grouping is model-labelled; the links lea
 
 A rule marked ᵖ is in the `preview` set. `smoke_*` checks run with [`--smoke`](smoke.md), and checks marked ˢ with
 [`--security`](security.md); only those two call tools. A rule judges what one audit sees: it reads up to three
-resources and three prompts, and hears only the messages that the server sends meanwhile.
+resources and three prompts, keeps only the shape of what they hold, and hears only the messages that the server sends
+meanwhile. In a row of both revisions, each rule judges those that [it applies to](rules.md).
 ";
 
 const UPKEEP: &str = "\

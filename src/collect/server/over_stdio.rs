@@ -5,9 +5,9 @@ use std::time::Duration;
 use tokio::sync::{RwLock, watch};
 use tokio::time::Instant;
 
+use super::inquiries;
 use super::message_probes::Asker;
 use super::prober::on_demand;
-use super::inquiries;
 use super::rivalry::{is_troubled, is_troubled_without_session};
 use super::skills::SkillsPlan;
 use super::stateless::{Probes, Stateless, Survey, second_opinion};
@@ -200,8 +200,6 @@ impl Audit<'_> {
                 held_up.max(took) + took
             };
             let mut stateless = waking(&channel, start, running).await;
-            inquiries::add_to(&mut stateless.conversation, &connection, self.policy, self.limits)
-                .await;
             if self.skills.applies_to(&stateless.conversation)
                 && !known(&self.handshake).await.has_skills
             {
@@ -222,6 +220,8 @@ impl Audit<'_> {
             };
             let has_session = async { known(&self.handshake).await.succeeded };
             stateless.probes.extend(prober.over_stdio(has_session).await);
+            inquiries::add_to(&mut stateless.conversation, &connection, self.policy, self.limits)
+                .await;
             let (seen, wait) = (&stateless.conversation, self.limits.probe());
             let is_doubtful = is_troubled_without_session(seen, &channel, wait).await;
             Attempt { outcome: stateless, is_doubtful }

@@ -93,8 +93,10 @@ pub const TASKS_AUGMENTATION_IGNORED: Rule = Rule {
     check: |evidence| {
         judge_answers(evidence, Question::ListAsTask, |answer| {
             // Any other error, such as a limit on requests, need not be about the task.
-            let is_refusal =
-                |code| matches!(code, INVALID_PARAMS | INVALID_REQUEST | METHOD_NOT_FOUND);
+            let names_task = answer.reply.error_message().is_some_and(|text| text.contains("task"));
+            let is_refusal = |code| {
+                names_task || matches!(code, INVALID_PARAMS | INVALID_REQUEST | METHOD_NOT_FOUND)
+            };
             let is_ignored = match answer.reply.error_code() {
                 Some(code) => is_refusal(code).then_some(false)?,
                 None => !answer.reply.result()?["task"].is_object(),

@@ -70,6 +70,8 @@ fn a_list_is_no_task() {
     let (rule, question) = (TASKS_AUGMENTATION_IGNORED, Question::ListAsTask);
     rule.assert_passes(&returning(question, json!({"tools": []})));
     rule.assert_fails(&returning(question, json!({"task": {}})));
+    let named = json!({"error": {"code": -32603, "message": "No task support"}});
+    rule.assert_fails(&in_session(question, Reply::with_message(named)));
     rule.assert_fails(&in_session(question, Reply::with_error(-32602)));
     rule.assert_skips(&in_session(question, Reply::with_error(-32603)), Skip::InsufficientData);
 }
