@@ -44,7 +44,9 @@ def count_keywords(checkout: Path, revision: str) -> Counter[str]:
         page = file.relative_to(root).with_suffix("").as_posix()
         parts = definitions(checkout / "schema" / revision / "schema.ts") if page == "schema" else sections(file)
         for anchor, text in parts:
-            counts[f"{page}#{anchor}".rstrip("#")] += len(KEYWORD.findall(text))
+            # The schema page leaves internal definitions out.
+            place = f"{page}#{anchor}" if anchor and anchor in anchors(file) else page
+            counts[place] += len(KEYWORD.findall(text))
     return +counts
 
 
