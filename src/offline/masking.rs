@@ -56,17 +56,13 @@ impl<'r> Masker<'r> {
 
     pub fn mask(&mut self, key: Option<&str>, text: &str) -> String {
         let unshown = |span: &Range<usize>| !self.shown.contains(&text[span.clone()]);
+        let of_ids =
+            |ids: Vec<_>| ids.into_iter().flat_map(|id| around_odd_character(text, id)).collect();
+        let unquoted = credentials_in(key, text).into_iter().filter(unshown).collect();
         let candidates = [
             (Kind::Masked, self.redactor.spans(text)),
-            (Kind::Unquoted, credentials_in(key, text).into_iter().filter(unshown).collect()),
-            (
-                Kind::Unquoted,
-                self.session_ids
-                    .spans(text)
-                    .into_iter()
-                    .flat_map(|id| around_odd_character(text, id))
-                    .collect(),
-            ),
+            (Kind::Unquoted, if key == Some(SESSION_HEADER) { of_ids(unquoted) } else { unquoted }),
+            (Kind::Unquoted, of_ids(self.session_ids.spans(text))),
             (Kind::Literal, MARK.spans(text).collect()),
         ];
         let mut taken = vec![false; text.len()];

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::evidence::{Carrier, Entry, Stream};
+use crate::spec::LISTEN;
 
 /// More tell nothing new, and each costs a search of the stream.
 const MOST_ORPHANS: usize = 32;
@@ -65,8 +66,11 @@ pub fn orphans(stream: &Stream) -> Vec<Cause> {
                     last_answered = last_answered.max(Some(open.remove(found).0));
                     continue;
                 }
-                let is_never_answered =
-                    |request: &&Value| !answers(stream).any(|(answered, _)| answered == *request);
+                // A subscription stays open without being lost.
+                let is_never_answered = |request: &&Value| {
+                    request["method"] != LISTEN
+                        && !answers(stream).any(|(answered, _)| answered == *request)
+                };
                 let lost: Vec<_> =
                     open.iter().map(|(_, sent)| *sent).filter(is_never_answered).collect();
                 let is_fresh = last_notification > last_answered;
