@@ -207,7 +207,7 @@ fn on_stdio_a_subscription_is_told_apart_by_its_id() {
         let prelude = r#"notify() { printf '{"jsonrpc":"2.0","method":"notifications/%s","params":{"notifications":{},"_meta":{"io.modelcontextprotocol/subscriptionId":%s}}}\n' "$1" "$2"; }"#;
         let cases = format!(
             r#"*'"initialize"'*) answer '"error":{{"code":-32601,"message":"Stateless"}}' ;;
-    *'"server/discover"'*protocolVersion*) answer '"result":{{"supportedVersions":["2026-07-28"],"capabilities":{{}}}}' ;;
+    *'"server/discover"'*protocolVersion*) answer '"result":{{"supportedVersions":["2026-07-28"],"capabilities":{{"tools":{{}}}}}}' ;;
     *'"server/discover"'*) answer '"error":{{"code":-32602,"message":"No version"}}' ;;
     *'"subscriptions/listen"'*) {on_listen} ;;"#
         );
