@@ -23,6 +23,8 @@ const TOOLS: Rule = Rule {
     title: "Every connection sees the same definition of a tool",
     severity: Severity::Medium,
     sets: Sets::Preview,
+    // The specification binds the set of items. That their definitions agree is our reading.
+    basis: TOOLS_INDEPENDENT.basis.advice(),
     fix: "Build each definition from the server's own state and the request's credentials. Keep \
           ids, ports and counters of a connection or process out of it.",
     check: |evidence| same_definitions(evidence, ListKind::Tools),
@@ -32,7 +34,7 @@ const TOOLS: Rule = Rule {
 const RESOURCES: Rule = Rule {
     id: "resources_definitions_connection_independent",
     title: "Every connection sees the same definition of a resource",
-    basis: RESOURCES_INDEPENDENT.basis,
+    basis: RESOURCES_INDEPENDENT.basis.advice(),
     check: |evidence| same_definitions(evidence, ListKind::Resources),
     ..TOOLS
 };
@@ -40,7 +42,7 @@ const RESOURCES: Rule = Rule {
 const PROMPTS: Rule = Rule {
     id: "prompts_definitions_connection_independent",
     title: "Every connection sees the same definition of a prompt",
-    basis: PROMPTS_INDEPENDENT.basis,
+    basis: PROMPTS_INDEPENDENT.basis.advice(),
     check: |evidence| same_definitions(evidence, ListKind::Prompts),
     ..TOOLS
 };

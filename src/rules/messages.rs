@@ -40,10 +40,7 @@ const JSONRPC_VERSION: Rule = Rule {
 const RESULT_OR_ERROR: Rule = Rule {
     id: "message_result_or_error",
     title: "A response has a result or an error, never both",
-    basis: Basis::external(
-        "JSON-RPC 2.0 §5",
-        "https://www.jsonrpc.org/specification#response_object",
-    ),
+    basis: Basis::spec(Revision::V2025_06_18, "basic#responses"),
     fix: "Send result on success and error on failure, and leave the other member out. Setting it \
           to null is not enough.",
     check: |evidence| {
@@ -142,7 +139,11 @@ const ERRORS_LEAK_NOTHING: Rule = Rule {
     title: "No error gives internals away",
     group: Group::Security,
     severity: Severity::Medium,
-    basis: Basis::spec(Revision::V2025_11_25, "server/tools#security-considerations").advice(),
+    basis: Basis::external(
+        "OWASP REST Security Cheat Sheet §Error handling",
+        "https://cheatsheetseries.owasp.org/cheatsheets/REST_Security_Cheat_Sheet.html#error-handling",
+    )
+    .advice(),
     fix: "Catch failures in every handler and send a short, fixed message. Keep stack traces, file \
           paths and credentials out of error.message, error.data and HTTP error pages.",
     check: errors_leak_nothing,

@@ -83,16 +83,28 @@ const BIN_DECLARED: PackageRule = Rule {
     )
     .advice(),
     fix: "Name the server's script under `bin` in package.json, start that script with \
-          `#!/usr/bin/env node`, and publish again.",
+          `#!/usr/bin/env node`, and publish again. Of several, name one like the package.",
     check: |evidence| {
         let manifest = npm_manifest(evidence)?;
         let bin = manifest.field("bin");
         let programs = bin.members().into_iter().map(|(_, path)| path).chain(bin.elements());
         let mut paths = programs.chain([bin.clone(), manifest.field("directories").field("bin")]);
         let has_program = paths.any(|path| path.has_text());
-        Ok((!has_program).then(|| bin.fault("missing_bin", "a program")).into_iter().collect())
+        if !has_program {
+            return Ok(Verdict::from_iter([bin.fault("missing_bin", "a program")]));
+        }
+        let ambiguous = || bin.fault("ambiguous_bin", "one program, or one named like the package");
+        Ok(Verdict::from_iter(is_ambiguous(&bin, &evidence.coordinate.name).then(ambiguous)))
     },
 };
+
+/// Of several different programs, npx runs the one with the package's unscoped name.
+fn is_ambiguous(bin: &Field, package: &str) -> bool {
+    let programs = bin.members();
+    let unscoped = package.rsplit('/').next();
+    programs.windows(2).any(|pair| pair[0].1.text() != pair[1].1.text())
+        && !programs.iter().any(|(name, _)| name.rsplit('/').next() == unscoped)
+}
 
 const NO_INSTALL_SCRIPTS: PackageRule = Rule {
     id: "package_no_install_scripts",
@@ -213,6 +225,17 @@ mod tests {
         let undeclared = [json!({"main": "a.js"}), json!({"bin": {}}), json!({"bin": {"a": ""}})];
         assert_splits(BIN_DECLARED, &declared.map(npm), &undeclared.map(npm));
         assert_eq!(passes(&BIN_DECLARED, &pypi(json!({}))), Err(Skip::NotApplicable));
+    }
+
+    #[test]
+    fn npx_has_to_be_able_to_choose_among_several_programs() {
+        let with = |bin| {
+            let mut package = npm(json!({"bin": bin}));
+            package.coordinate.name = "@acme/weather".to_owned();
+            package
+        };
+        let clear = [json!({"a": "a.js", "b": "a.js"}), json!({"a": "a.js", "weather": "b.js"})];
+        assert_splits(BIN_DECLARED, &clear.map(with), &[with(json!({"a": "a.js", "b": "b.js"}))]);
     }
 
     #[test]

@@ -21,7 +21,7 @@ pub const RESOURCES_CONTENTS_VALID: Rule = Rule {
     severity: Severity::High,
     sets: Sets::Preview,
     revisions: Revisions::All,
-    basis: Basis::spec(V2025_11_25, "server/resources#resource-contents"),
+    basis: Basis::spec(V2025_11_25, "schema#readresourceresult"),
     fix: "Answer resources/read with a contents array. Give each entry a uri, and either a string \
           as text or Base64 as blob.",
     check: |evidence| {

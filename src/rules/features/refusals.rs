@@ -3,7 +3,7 @@
 use super::{Answer, judge_answers};
 use crate::evidence::{Evidence, Question, Skip};
 use crate::rules::{Group, Rule, Sets, Severity, Verdict};
-use crate::spec::Revision::{V2024_11_05, V2025_11_25};
+use crate::spec::Revision::{V2024_11_05, V2025_03_26, V2025_11_25};
 use crate::spec::codes::{INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND};
 use crate::spec::{Basis, Revisions};
 
@@ -50,6 +50,7 @@ pub const PROMPTS_MISSING_ARGUMENT: Rule = Rule {
 pub const COMPLETIONS_UNKNOWN_PROMPT: Rule = Rule {
     id: "completions_unknown_prompt_rejected",
     title: "completion/complete refuses an unknown prompt with -32602",
+    revisions: Revisions::Since(V2025_03_26),
     basis: Basis::spec(V2025_11_25, "server/utilities/completion#error-handling").advice(),
     fix: "Look up the prompt that ref names, and answer with error -32602 if there is none.",
     check: |evidence| {

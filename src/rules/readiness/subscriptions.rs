@@ -41,6 +41,7 @@ pub const FILTER_KEPT: Rule = Rule {
     id: "readiness_2026_subscription_filter_respected",
     title: "An acknowledgment grants no more than was asked for",
     severity: Severity::Low,
+    basis: Basis::spec(Revision::MODERN, "basic/patterns/subscriptions#opening-a-stream"),
     fix: "In the acknowledgment's notifications object, list only those of the requested types \
           that the server will send. Leave the others out.",
     check: |evidence| {
