@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use crate::evidence::Skip;
 use crate::report::{Finding, Report, RuleId, SubjectKind, Surface, SurfaceChange};
+use crate::rules::clients;
 use crate::spec::ListKind;
 use crate::text::Untrusted;
 
@@ -12,8 +13,11 @@ const TEXT_RULES: &str = "catalog_";
 
 /// The findings of `new` that `old` lacks, worst first.
 pub(super) fn added(old: &Report, new: &Report, changes: &[SurfaceChange]) -> Vec<Finding> {
-    let is_new =
-        |finding: &Finding| was_asked(old, &finding.rule_id) || subject_differs(finding, old, new);
+    let is_new = |finding: &Finding| {
+        was_asked(old, &finding.rule_id)
+            || subject_differs(finding, old, new)
+            || is_of_grown_catalog(finding, old, new)
+    };
     // Else a text that was already at fault could take on any order for free.
     let edited: HashSet<_> = changes.iter().map(|it| (it.kind, &it.name, &it.pointer)).collect();
     let is_in_edited_text = |Finding { rule_id, subject, pointer, .. }: &Finding| {
@@ -92,6 +96,15 @@ fn only_in(side: &Report, other: &Report, counts: impl Fn(&Finding) -> bool) -> 
         (Reverse(severity), rule_id, subject, pointer, fingerprint)
     });
     findings
+}
+
+/// A client's limit on the tools as a whole, where the change adds to them.
+fn is_of_grown_catalog(finding: &Finding, old: &Report, new: &Report) -> bool {
+    let surfaces = old.surface.as_ref().zip(new.surface.as_ref());
+    clients::is_rule(finding.rule_id.as_str())
+        && finding.subject.kind == SubjectKind::Server
+        && finding.pointer.unescaped().is_empty()
+        && surfaces.is_some_and(|(old, new)| new.tools.len() > old.tools.len())
 }
 
 /// False where the surfaces do not hold the subject, as for a fault on the wire.

@@ -33,7 +33,7 @@ pub use listing::{Listing, ListingEnd};
 pub use package::{Lookup, PackageEvidence, Release};
 pub use probe::Probe;
 pub use skills::{DirectoryReads, SkillEntry, SkillFile, Skills};
-pub use transcript::{Carrier, Entry, Stream};
+pub use transcript::{Carrier, Entry, Stream, id_key, is_same_id};
 
 use crate::spec::ListKind;
 
@@ -113,6 +113,9 @@ pub struct Conversation {
     pub skills: Option<Skills>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub inquiries: Vec<Inquiry>,
+    /// Over stdio, the process ended before the audit was done with it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ended_early: bool,
 }
 
 /// Why a rule gives no verdict. A skipped rule stands outside the score.

@@ -175,6 +175,19 @@ impl Evidence {
         self.probes.get(&probe)?.as_ref().ok()
     }
 
+    pub fn timed_out(&self, probe: Probe) -> bool {
+        matches!(self.probes.get(&probe), Some(Err(failure)) if failure.kind == FailureKind::Timeout)
+    }
+
+    /// A server may end a session at any time, and then answers 404.
+    pub fn may_have_ended_session(&self, reply: &Reply) -> bool {
+        reply.is_not_found() && self.session_id().is_some()
+    }
+
+    pub fn session_id(&self) -> Option<&str> {
+        self.session.greeting_reply()?.header(crate::spec::SESSION_HEADER)
+    }
+
     /// A probe's answer, if the handler under test gave it.
     pub fn reply(&self, probe: Probe) -> Result<&Reply, Skip> {
         self.handled(self.probes.get(&probe))

@@ -1,5 +1,6 @@
 //! Every message of an audit in the order of its stream, whether or not a request waited for it.
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -23,6 +24,9 @@ pub struct Stream {
     /// An event or a line of JSON held bytes that are no UTF-8.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_misencoded: bool,
+    /// An error was too large to keep whole.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_abridged_error: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,7 +75,7 @@ impl Stream {
     pub fn stray_line(&self) -> Option<String> {
         self.entries.iter().find_map(|entry| match entry {
             Entry::Text(line)
-                if line.contains(char::is_alphanumeric) && !line.starts_with("{\"") =>
+                if line.contains(char::is_alphanumeric) && !Self::is_cut_message(line) =>
             {
                 Some(line.clone())
             }
@@ -82,6 +86,12 @@ impl Stream {
         })
     }
 
+    /// JSON that stops short, as when a process is ended while it writes.
+    pub fn is_cut_message(line: &str) -> bool {
+        line.starts_with("{\"")
+            && serde_json::from_str::<IgnoredAny>(line).is_err_and(|error| error.is_eof())
+    }
+
     /// False for an HTTP exchange that was refused.
     pub fn is_success(&self) -> bool {
         self.head.as_ref().is_none_or(Reply::is_success)
@@ -90,6 +100,18 @@ impl Stream {
     /// The session that it belongs to, or that it opens.
     pub fn session(&self) -> Option<&str> {
         self.named_session.as_deref().or_else(|| self.head.as_ref()?.header(SESSION_HEADER))
+    }
+}
+
+/// JSON has one kind of number, so `1.0` answers `1`.
+pub fn id_key(id: &Value) -> String {
+    id.as_f64().map_or_else(|| id.to_string(), |number| number.to_string())
+}
+
+pub fn is_same_id(sent: &Value, echoed: &Value) -> bool {
+    match (sent.as_f64(), echoed.as_f64()) {
+        (Some(sent), Some(echoed)) => sent == echoed,
+        _ => !sent.is_null() && sent == echoed,
     }
 }
 

@@ -48,7 +48,7 @@ impl Recording {
             "stand_ins": masker.stand_ins,
             "audit": audit,
         });
-        crate::render::json(&document)
+        crate::text::inert_json(&document)
     }
 
     /// Tells `redactor` of the stand-ins that a report has to mask.

@@ -50,7 +50,11 @@ pub(super) fn read(root: &Path, folder: &Path) -> Option<ServerJson> {
 }
 
 fn is_entry(document: &Value) -> bool {
-    let Some(members) = document.as_object() else { return false };
+    let Some(members) = document.as_object() else {
+        return document
+            .get(0)
+            .is_some_and(|it| it["name"].as_str().is_some_and(server_name::is_reverse_dns));
+    };
     if let Some(schema) = document["$schema"].as_str()
         && schema.contains("modelcontextprotocol")
     {
@@ -118,6 +122,7 @@ mod tests {
             (r#"{"$schema": "https://example.com/other.json", "name": "a"}"#, None),
             ("{ // A comment\n\"port\": 80 }", None),
             ("[1]", None),
+            (r#"[{"name": "com.example/a"}]"#, Some(true)),
         ] {
             assert_eq!(reading(text), expected, "{text}");
         }

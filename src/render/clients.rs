@@ -17,6 +17,11 @@ pub(super) fn rows(report: &Report) -> Vec<&ClientRow> {
     rows
 }
 
+/// A row without losses then clears no client.
+pub(super) fn is_partial(report: &Report) -> bool {
+    report.clients.as_ref().is_some_and(|clients| clients.partial)
+}
+
 /// One for each of [`COLUMNS`], empty where nothing is lost. `shown` escapes a name.
 pub(super) fn cells(row: &ClientRow, shown: &dyn Fn(&Untrusted) -> String) -> [String; 3] {
     let [rejected, hidden, cut] = [&row.rejected, &row.hidden, &row.cut].map(|it| tools(it, shown));

@@ -127,8 +127,7 @@ fn smoke_checks(smoke: &Smoke) -> Vec<TestCase> {
             CheckVerdict::Skip => skipped(&message),
         };
         let tool = check.tool_name.as_ref();
-        let tool =
-            tool.map(|name| format!(" {}", statement::subject(SubjectKind::Tool, Some(name))));
+        let tool = tool.map(|name| format!(" {}", SubjectKind::Tool.label(Some(name))));
         TestCase::new(format!("{id}{}", tool.unwrap_or_default()), status)
     });
     let cut_short = smoke.reason.iter().map(|why| TestCase::new("smoke", skipped(&sentence(why))));
@@ -143,7 +142,7 @@ fn surface_change(change: &SurfaceChange, report: &Report) -> TestCase {
         ChangeClass::Review => skipped(&format!("To review: {message}")),
         ChangeClass::Compatible => TestCaseStatus::success(),
     };
-    let subject = statement::subject(change.kind, change.name.as_ref());
+    let subject = change.kind.label(change.name.as_ref());
     let name = format!("{} {subject} {}", sentence(&change.code), sentence(&change.pointer));
     placed(TestCase::new(name.trim_end(), status), change.location.as_ref(), report)
 }

@@ -4,7 +4,6 @@ mod badge;
 mod clients;
 mod fleet;
 pub mod inert;
-mod json;
 mod junit;
 mod markdown;
 mod outline;
@@ -23,8 +22,8 @@ pub mod statement;
 mod terminal;
 mod word_diff;
 
+pub use crate::text::inert_json as json;
 pub use badge::badge;
-pub use json::json;
 pub use junit::{junit, junit_failure, junit_of_fleet};
 pub use markdown::{MarkdownOptions, markdown, markdown_failure, markdown_of_fleet};
 pub use sarif::{SarifOptions, sarif, sarif_of_fleet};

@@ -25,6 +25,8 @@ const LONGEST_NAME: usize = 200;
 pub struct Clients {
     /// The config or a flag left some clients out of the table and the rules.
     pub narrowed: bool,
+    /// Some limits were not checked, since their rules are off or the list of tools is incomplete.
+    pub partial: bool,
     pub table: Vec<ClientRow>,
     pub token_cost: TokenCost,
 }
@@ -89,7 +91,8 @@ impl Clients {
             Client::among(&policy.clients).map(|it| ClientRow::of(it, &broken, &surface.tools));
         let table = Vec::from_iter(rows);
         let narrowed = table.len() < Client::ALL.len();
-        Some(Self { narrowed, table, token_cost: TokenCost::of(surface) })
+        let partial = limits.len() < LIMITS.len() || evidence.tools().is_incomplete();
+        Some(Self { narrowed, partial, table, token_cost: TokenCost::of(surface) })
     }
 
     /// Whether this leaves out a client that `other` judged.

@@ -13,6 +13,7 @@ use crate::spec::ListKind;
 use crate::text::{Redactor, Untrusted};
 
 pub(super) const LONGEST_MESSAGE: usize = 500;
+const LONGEST_LABEL: usize = 120;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -68,6 +69,15 @@ pub struct Location {
 }
 
 impl SubjectKind {
+    /// As in `tool "search"`.
+    pub fn label(self, name: Option<&Untrusted>) -> String {
+        let kind = self.as_str().replace('_', " ");
+        match name {
+            Some(name) => format!("{kind} \"{}\"", name.shortened(LONGEST_LABEL).terminal()),
+            None => kind,
+        }
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Server => "server",
@@ -163,7 +173,10 @@ pub(super) fn findings_of(
 ) -> Vec<Finding> {
     let mut by_identity: HashMap<String, (&Fault, Vec<&str>)> = HashMap::new();
     for fault in judgement.outcome.iter().flat_map(|verdict| &verdict.faults) {
-        let place = identities.place(fault.subject, redactor.text(&fault.pointer).unescaped());
+        let mut place = identities.place(fault.subject, redactor.text(&fault.pointer).unescaped());
+        if !fault.facet.is_empty() {
+            place = format!("{place}\n{}", redactor.text(&fault.facet).unescaped());
+        }
         match by_identity.entry(place) {
             Entry::Vacant(first) => drop(first.insert((fault, vec![&fault.found]))),
             Entry::Occupied(mut known) => known.get_mut().1.push(&fault.found),

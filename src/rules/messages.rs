@@ -1,21 +1,18 @@
 //! The JSON-RPC envelope of whatever a server sends, on any transport.
 
+mod errors;
 mod pairing;
 mod stdio;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use serde_json::Value;
 
 use self::pairing::{Cause, answers, orphans};
-use super::analysis::leaks::leaks_in;
-use super::{Fault, Group, Rule, Sets, Severity, Verdict};
-use crate::evidence::{Body, Carrier, Entry, Evidence, FailureKind, Probe, Skip, Stream, Subject};
+use super::analysis::flaws::flaws_by_request;
+use super::{Group, Rule, Sets, Severity, Verdict};
+use crate::evidence::{Carrier, Entry, Evidence, Probe, Reply, Skip, Stream, is_same_id};
 use crate::spec::{Basis, Revision, Revisions};
-
-const MOST_NAMED_METHODS: usize = 3;
 
 const JSONRPC_VERSION: Rule = Rule {
     id: "message_jsonrpc_version",
@@ -134,19 +131,30 @@ const UTF_8: Rule = Rule {
     ..JSONRPC_VERSION
 };
 
-const ERRORS_LEAK_NOTHING: Rule = Rule {
-    id: "security_errors_leak_nothing",
-    title: "No error gives internals away",
-    group: Group::Security,
+const EVENTS_ONLY_MESSAGES: Rule = Rule {
+    id: "transport_events_only_messages",
+    title: "Every message event of a stream holds JSON",
     severity: Severity::Medium,
-    basis: Basis::external(
-        "OWASP REST Security Cheat Sheet §Error handling",
-        "https://cheatsheetseries.owasp.org/cheatsheets/REST_Security_Cheat_Sheet.html#error-handling",
-    )
-    .advice(),
-    fix: "Catch failures in every handler and send a short, fixed message. Keep stack traces, file \
-          paths and credentials out of error.message, error.data and HTTP error pages.",
-    check: errors_leak_nothing,
+    basis: Basis::spec(Revision::V2025_11_25, "basic/transports#sending-messages-to-the-server")
+        .advice(),
+    fix: "Put one JSON-RPC message in the data of each event. Send a keep-alive as a comment, a \
+          line that starts with a colon, and no end marker such as [DONE].",
+    check: |evidence| {
+        let has_events = |stream: &&Stream| {
+            stream.carrier == Carrier::LegacySse
+                || (stream.is_success() && stream.head.as_ref().is_some_and(Reply::is_event_stream))
+        };
+        let streams = Vec::from_iter(evidence.streams()?.iter().filter(has_events));
+        Skip::NotApplicable.when(streams.is_empty())?;
+        let mut entries = streams.into_iter().flat_map(|stream| &stream.entries);
+        let holds = !entries.any(|entry| matches!(entry, Entry::Text(_)));
+        Ok(Verdict::require(
+            holds,
+            "stray_event",
+            "a message in each event",
+            "data that is no JSON",
+        ))
+    },
     ..JSONRPC_VERSION
 };
 
@@ -158,41 +166,11 @@ pub const RULES: &[Rule] = &[
     RESULT_OR_ERROR,
     STRING_ID_ECHOED,
     UTF_8,
+    EVENTS_ONLY_MESSAGES,
     stdio::NOTIFICATION_UNANSWERED,
     stdio::STDOUT_ONLY_MESSAGES,
-    ERRORS_LEAK_NOTHING,
+    errors::ERRORS_LEAK_NOTHING,
 ];
-
-/// One fault that names each flaw with the requests that drew it, the same in any order.
-pub(super) fn flaws_by_request<'e>(
-    reason: &'static str,
-    expected: &str,
-    flaws: impl IntoIterator<Item = (impl Into<String>, Option<&'e Value>)>,
-) -> Verdict {
-    let mut methods: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
-    for (flaw, request) in flaws {
-        methods.entry(flaw.into()).or_default().extend(request.map(name_of));
-    }
-    let in_words = |(flaw, methods): (String, BTreeSet<&str>)| {
-        let named = Vec::from_iter(methods.iter().copied().take(MOST_NAMED_METHODS)).join(", ");
-        match methods.len() {
-            0 => flaw,
-            1..=MOST_NAMED_METHODS => format!("{flaw} (answering {named})"),
-            _ => format!("{flaw} (answering {named} and more)"),
-        }
-    };
-    let fault = |found| Fault::of(Subject::Server, reason, expected, found);
-    methods.into_iter().map(in_words).map(fault).collect()
-}
-
-/// A made-up method has a random name, which would change the finding on every run.
-fn name_of(request: &Value) -> &str {
-    match request["method"].as_str() {
-        Some(method) if method.starts_with("mcpscore/") => "an unknown method",
-        Some(method) => method,
-        None => "an invalid request",
-    }
-}
 
 /// `flaw_of` gives None for a response that the rule is not about.
 fn judge_responses(
@@ -241,52 +219,23 @@ fn ids_are_echoed(evidence: &Evidence) -> Result<Verdict, Skip> {
 
 fn string_ids_are_echoed(evidence: &Evidence) -> Result<Verdict, Skip> {
     evidence.main_conversation()?;
-    let echoes = |reply: &crate::evidence::Reply| {
-        reply.json().is_some_and(|response| Some(&response["id"]) == reply.request_id.as_ref())
+    let echoes = |reply: &Reply| {
+        let ids = reply.json().zip(reply.request_id.as_ref());
+        ids.is_some_and(|(response, sent)| is_same_id(sent, &response["id"]))
     };
     let control = evidence.reply(Probe::Control)?;
     Skip::InsufficientData.when(!control.is_success() || !echoes(control))?;
     let (mut flaws, mut doubt) = (Vec::new(), None);
     for (probe, id) in [(Probe::WordAsId, "a word"), (Probe::DigitsAsId, "a string of digits")] {
-        let is_ignored = matches!(evidence.probes.get(&probe), Some(Err(failure)) if failure.kind == FailureKind::Timeout);
         match evidence.reply(probe) {
             Ok(reply) if echoes(reply) => {}
-            // The session can have ended since the control.
-            Ok(reply) if reply.is_not_found() => doubt = Some(Skip::InsufficientData),
-            Err(skip) if !is_ignored => doubt = Some(skip),
+            Ok(reply) if evidence.may_have_ended_session(reply) => {
+                doubt = Some(Skip::InsufficientData)
+            }
+            Err(skip) if !evidence.timed_out(probe) => doubt = Some(skip),
             _ => flaws.push((format!("no response with that id when it is {id}"), None)),
         }
     }
     doubt.filter(|_| flaws.is_empty()).map_or(Ok(()), Err)?;
     Ok(flaws_by_request("string_id_not_echoed", "a string id to come back unchanged", flaws))
-}
-
-/// Broken JSON is not in the transcript: `security_error_data_leak` judges its answer.
-fn errors_leak_nothing(evidence: &Evidence) -> Result<Verdict, Skip> {
-    let errors: Vec<_> = evidence.streams()?.iter().flat_map(errors_of).collect();
-    Skip::NotApplicable.when(errors.is_empty())?;
-    let leaks = errors.iter().flat_map(|(body, request)| {
-        leaks_in(body).into_iter().map(|kind| (format!("a {kind}"), *request))
-    });
-    Ok(flaws_by_request("error_leaks", "no internals in an error", leaks))
-}
-
-/// Each JSON-RPC error, and the whole body of an HTTP error, with the request if that is known.
-fn errors_of(stream: &Stream) -> impl Iterator<Item = (Body, Option<&Value>)> {
-    stream.entries.iter().filter_map(|entry| {
-        let (body, request) = match entry {
-            Entry::Text(text) if !stream.is_success() => {
-                (Body::Text(text.clone()), stream.sent().next())
-            }
-            Entry::Received(body) if !stream.is_success() => {
-                (Body::Json(body.clone()), stream.sent().next())
-            }
-            Entry::Received(message) if pairing::is_response(stream, message) => {
-                let error = message.get("error").filter(|error| !error.is_null())?;
-                (Body::Json(error.clone()), pairing::request_of(stream, message))
-            }
-            _ => return None,
-        };
-        Some((body, request))
-    })
 }

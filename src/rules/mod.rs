@@ -38,6 +38,7 @@ mod server_offering;
 mod sessions;
 mod skills;
 mod stateless_readers;
+mod survival;
 mod tasks;
 #[cfg(test)]
 mod testing;
@@ -78,6 +79,7 @@ const SERVER_FAMILIES: &[&[Rule]] = &[
     transport::RULES,
     messages::RULES,
     sessions::RULES,
+    survival::RULES,
     pagination::RULES,
     definitions::RULES,
     prompts::RULES,

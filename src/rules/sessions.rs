@@ -5,13 +5,13 @@ mod tests;
 
 use std::collections::HashSet;
 
-use super::messages::flaws_by_request;
+use jiff::civil::Date;
+
+use super::analysis::flaws::flaws_by_request;
 use super::transport::direct_reply;
 use super::{Group, Rule, Sets, Severity, Verdict};
-use crate::evidence::{Carrier, Evidence, FailureKind, Probe, Reply, Skip, Stream, Transport};
-use crate::spec::{
-    Basis, EVENT_STREAM_TYPE, JSON_TYPE, Revision, Revisions, SESSION_HEADER, codes,
-};
+use crate::evidence::{Carrier, Evidence, Probe, Reply, Skip, Stream, Transport};
+use crate::spec::{Basis, EVENT_STREAM_TYPE, JSON_TYPE, Revision, Revisions, codes};
 
 const PING: Rule = Rule {
     id: "protocol_ping_answered",
@@ -72,8 +72,7 @@ const VERSION_HEADER: Rule = Rule {
           server supports, and answer 400 if it names another.",
     check: |evidence| {
         let reply = varied_ping(evidence, Probe::UnsupportedVersionHeader)?;
-        // The session can have ended since the control.
-        Skip::InsufficientData.when(reply.is_not_found())?;
+        Skip::InsufficientData.when(evidence.may_have_ended_session(reply))?;
         let (holds, expected) =
             (reply.status == Some(400), "HTTP 400 for an unsupported MCP-Protocol-Version");
         Ok(Verdict::require(holds, "version_not_refused", expected, reply.outline()).about(reply))
@@ -90,8 +89,11 @@ const SESSION_ID_ASCII: Rule = Rule {
           will do.",
     check: |evidence| {
         require_streamable_session(evidence)?;
-        let id = evidence.session.greeting_reply().and_then(|reply| reply.header(SESSION_HEADER));
-        let holds = id.ok_or(Skip::NotApplicable)?.bytes().all(|byte| byte.is_ascii_graphic());
+        let holds = evidence
+            .session_id()
+            .ok_or(Skip::NotApplicable)?
+            .bytes()
+            .all(|byte| byte.is_ascii_graphic());
         let found = "a space, a control character or a character beyond ASCII";
         Ok(Verdict::require(
             holds,
@@ -202,14 +204,16 @@ fn varied_ping(evidence: &Evidence, probe: Probe) -> Result<&Reply, Skip> {
 fn ping_gets_empty_result(evidence: &Evidence) -> Result<Verdict, Skip> {
     require_session(evidence)?;
     let expected = "an empty result for ping";
-    let is_ignored = matches!(evidence.probes.get(&Probe::Control), Some(Err(failure)) if failure.kind == FailureKind::Timeout);
     // Silence is the ping's doing only if a later request was answered.
-    if is_ignored && evidence.answer(Probe::SessionUnknownMethod).is_some() {
+    if evidence.timed_out(Probe::Control) && evidence.answer(Probe::SessionUnknownMethod).is_some()
+    {
         return Ok(Verdict::require(false, "ping_not_answered", expected, "no answer"));
     }
     let reply = evidence.reply(Probe::Control)?;
     let is_unknown_method = reply.error_code() == Some(codes::METHOD_NOT_FOUND);
-    Skip::InsufficientData.when(!reply.is_success() && !is_unknown_method)?;
+    // Any other refusal can be about the session, or come from a gateway.
+    let is_own = is_unknown_method || reply.status == Some(500);
+    Skip::InsufficientData.when(!reply.is_success() && !is_own)?;
     let members = reply.result().and_then(|result| result.as_object());
     // Any result may carry `_meta`, and a server of both eras may mark the type of each.
     let holds =
@@ -224,11 +228,22 @@ fn ping_gets_empty_result(evidence: &Evidence) -> Result<Verdict, Skip> {
 
 fn unknown_offer_is_countered(evidence: &Evidence) -> Result<Verdict, Skip> {
     require_session(evidence)?;
+    let expected = format!("a supported revision in answer to an offer of {}", Revision::UNKNOWN);
+    let verdict = |found: Option<String>| {
+        Verdict::require(found.is_none(), "no_counter_offer", &expected, found.unwrap_or_default())
+    };
+    let serves_usual_offer =
+        evidence.answer(Probe::AfterUnknownOffer).is_some_and(Reply::is_served);
+    if serves_usual_offer && evidence.answer(Probe::UnknownOffer).is_none() {
+        return Ok(verdict(Some("no answer".to_owned())));
+    }
     let reply = evidence.reply(Probe::UnknownOffer)?;
     let found = match reply.result().map(|result| result["protocolVersion"].as_str()) {
         Some(Some(Revision::UNKNOWN)) => Some("the unknown revision echoed".to_owned()),
-        Some(Some(_)) => None,
-        Some(None) => Some("a result that names none".to_owned()),
+        Some(Some(named)) if named.parse::<Date>().is_ok() => None,
+        // What the audit's own session got is judged by `protocol_version_allowed`.
+        Some(named @ Some(_)) if named == evidence.negotiated_revision() => None,
+        Some(_) => Some("a result that names none".to_owned()),
         // The specification's own example of an error lists what the server supports.
         None if reply.error().is_some_and(|error| error["data"]["supported"][0].is_string()) => {
             None
@@ -236,14 +251,11 @@ fn unknown_offer_is_countered(evidence: &Evidence) -> Result<Verdict, Skip> {
         None => {
             // Over HTTP, the server may refuse any further session. A new process has none yet.
             let is_fresh = evidence.transport == Some(Transport::Stdio);
-            let control = evidence.answer(Probe::AfterUnknownOffer);
-            Skip::InsufficientData.when(!is_fresh && !control.is_some_and(Reply::is_served))?;
+            Skip::InsufficientData.when(!is_fresh && !serves_usual_offer)?;
             Some(reply.outline())
         }
     };
-    let expected = format!("a supported revision in answer to an offer of {}", Revision::UNKNOWN);
-    Ok(Verdict::require(found.is_none(), "no_counter_offer", expected, found.unwrap_or_default())
-        .about(reply))
+    Ok(verdict(found).about(reply))
 }
 
 fn get_stream_has_no_responses(evidence: &Evidence) -> Result<Verdict, Skip> {

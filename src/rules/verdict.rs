@@ -34,6 +34,8 @@ impl FromIterator<Fault> for Verdict {
 pub struct Fault {
     pub subject: Subject,
     pub pointer: String,
+    /// Tells apart the faults of one rule at one place, so that a known one hides no new one.
+    pub facet: String,
     /// A stable code, such as `missing_description`.
     pub reason: &'static str,
     /// Completes "expected …".
@@ -53,6 +55,7 @@ impl Fault {
         Self {
             subject,
             pointer: String::new(),
+            facet: String::new(),
             reason,
             expected: expected.into(),
             found: found.into(),

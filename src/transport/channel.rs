@@ -10,7 +10,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 
 use super::tap::Track;
 use super::{Call, Endpoint};
-use crate::evidence::{Body, Failure, FailureKind, Observation, Reply};
+use crate::evidence::{Body, Failure, FailureKind, Observation, Reply, id_key};
 use crate::net::timed_out;
 use crate::overheard::Overheard;
 use crate::spec::{ACKNOWLEDGED, SUBSCRIPTION_ID, codes};
@@ -29,7 +29,7 @@ pub(super) enum Outbox {
 struct Shared {
     outbox: Outbox,
     free_id: AtomicU64,
-    /// By id as JSON text, until the channel closes for the given cause.
+    /// By [`id_key`], until the channel closes for the given cause.
     waiting: Mutex<Result<HashMap<String, oneshot::Sender<Body>>, Failure>>,
     /// The id of the latest `subscriptions/listen`.
     subscription: watch::Sender<Option<Value>>,
@@ -121,7 +121,7 @@ impl Channel {
     }
 
     pub(super) fn resolve(&self, id: &Value, body: Body) {
-        let waiter = self.waiting().as_mut().ok().and_then(|all| all.remove(&id.to_string()));
+        let waiter = self.waiting().as_mut().ok().and_then(|all| all.remove(&id_key(id)));
         if let Some(waiter) = waiter {
             self.0.has_answered.store(true, Relaxed);
             self.assume_awake();
@@ -173,7 +173,7 @@ impl Channel {
 
     fn expect(&self, id: &Value) -> Result<oneshot::Receiver<Body>, Failure> {
         let (sender, receiver) = oneshot::channel();
-        self.waiting().as_mut().map_err(|cause| cause.clone())?.insert(id.to_string(), sender);
+        self.waiting().as_mut().map_err(|cause| cause.clone())?.insert(id_key(id), sender);
         Ok(receiver)
     }
 

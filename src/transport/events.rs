@@ -12,7 +12,7 @@ use sse_stream::{Sse, SseByteStream};
 
 use super::limits::LARGEST_MESSAGE;
 use super::tap::Track;
-use crate::evidence::{Body, Failure};
+use crate::evidence::{Body, Failure, is_same_id};
 use crate::net::{Chunks, json};
 use crate::overheard::Overheard;
 
@@ -71,9 +71,12 @@ impl Events {
     }
 
     /// Reads an event's data as a message, and writes it down.
-    pub(super) fn decode(&self, data: &str) -> Body {
+    pub(super) fn decode(&self, name: Option<&str>, data: &str) -> Body {
         let body = json::decode(data.as_bytes());
-        self.track.received(data.as_bytes(), &body);
+        // Clients pass over an event of another name, such as a keep-alive.
+        if name.is_none_or(|name| matches!(name, "" | "message")) || matches!(body, Body::Json(_)) {
+            self.track.received(data.as_bytes(), &body);
+        }
         body
     }
 
@@ -87,7 +90,9 @@ impl Events {
     ) -> Body {
         let mut closest = Body::Empty;
         while let Some(event) = self.next().await {
-            match event.map_or_else(|broken| broken, |(_, data)| self.decode(&data)) {
+            match event
+                .map_or_else(|broken| broken, |(name, data)| self.decode(name.as_deref(), &data))
+            {
                 Body::Json(message) if message.get("method").is_some() => {
                     overheard.notification(&message);
                     if is_subscription && message["id"].is_null() {
@@ -122,7 +127,7 @@ fn as_utf_8(chunk: Bytes, unfinished: &mut Vec<u8>, track: &Track) -> Bytes {
 
 fn answers(message: &Value, request_id: Option<&Value>) -> bool {
     let is_blanket_error = message["id"].is_null() && message.get("error").is_some();
-    is_blanket_error || request_id.is_none_or(|id| message["id"] == *id)
+    is_blanket_error || request_id.is_none_or(|id| is_same_id(id, &message["id"]))
 }
 
 #[cfg(test)]

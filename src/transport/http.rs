@@ -165,8 +165,8 @@ impl Endpoint {
         };
         let _gave_up = opened.send(());
         let mut events = Events::new(chunks, track);
-        while let Some(Ok((_, data))) = events.next().await {
-            events.decode(&data);
+        while let Some(Ok((name, data))) = events.next().await {
+            events.decode(name.as_deref(), &data);
         }
     }
 

@@ -61,10 +61,10 @@ async fn open(endpoint: &Endpoint) -> Result<Result<SseStream, Reply>, Failure> 
 
 async fn read_messages(mut events: Events, channel: Channel) {
     while let Some(event) = events.next().await {
-        let Ok((_, data)) = event else {
+        let Ok((name, data)) = event else {
             return channel.close("the event stream broke off, or held a message past the limits");
         };
-        match (events.decode(&data), data.as_bytes()) {
+        match (events.decode(name.as_deref(), &data), data.as_bytes()) {
             (Body::Json(message), _) => drop(channel.receive(message).await),
             (unreadable, raw) => {
                 if let Some(id) = id_at_either_end(raw, raw) {

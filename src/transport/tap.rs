@@ -88,6 +88,7 @@ impl Track {
         self.note(|notes| match body {
             Body::Json(message) => {
                 notes.stream.is_misencoded |= str::from_utf8(bytes).is_err();
+                notes.stream.has_abridged_error |= !fits(&message["error"]);
                 let kept = abridged(message);
                 notes.add(kind_of(message), kept.to_string().len(), Entry::Received(kept));
             }

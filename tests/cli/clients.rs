@@ -130,3 +130,27 @@ fn the_table_stays_short_and_a_name_stays_text() {
     let line = markdown.lines().find(|line| line.starts_with("| ❌ Amazon Bedrock")).unwrap();
     assert!(line.matches('|').count() == 6 && !line.contains("<!--"), "{line}");
 }
+
+#[test]
+fn crossing_a_further_limit_on_tools_is_new_beside_a_baseline_of_any_set() {
+    let names = Vec::from_iter((0..130).map(|number| format!("tool_{number}")));
+    let names = Vec::from_iter(names.iter().map(String::as_str));
+    for set in ["standard", "preview"] {
+        let project = saved(&names[..101]);
+        let write = ["--catalog", "tools.json", "--ruleset", set, "--write-baseline", "base.json"];
+        project.run(&write).exits(0);
+        let gate = ["--baseline", "base.json", "--fail-on-new", "medium"];
+        preview(&project, &gate).exits(0);
+        save(&project, &names);
+        preview(&project, &gate).exits(3);
+    }
+}
+
+#[test]
+fn one_rule_alone_clears_no_client() {
+    let config = "[rules]\nclient_tool_count_accepted = 'high'";
+    let project = saved(&["notes.search"]).with_file("mcpscore.toml", config);
+    let terminal = project.run(&["--catalog", "tools.json", "--markdown", "r.md"]).exits(0).stdout;
+    assert!(terminal.contains("Checked only in part: Claude API"), "{terminal}");
+    assert!(project.read("r.md").contains("| OpenAI API (checked only in part) |"));
+}

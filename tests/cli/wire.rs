@@ -6,7 +6,7 @@ mod stdio;
 
 use crate::support::{Outcome, Project};
 
-const RULES: [&str; 26] = [
+const RULES: [&str; 28] = [
     "auth_required_on_delete",
     "auth_required_on_get",
     "auth_server_endpoints_https",
@@ -26,8 +26,10 @@ const RULES: [&str; 26] = [
     "security_origin_validation_on_delete",
     "security_origin_validation_on_get",
     "transport_event_ids_unique",
+    "transport_events_only_messages",
     "transport_get_stream_no_responses",
     "transport_response_content_type",
+    "transport_server_survives",
     "transport_session_id_visible_ascii",
     "transport_stdio_notification_unanswered",
     "transport_stdio_only_messages",

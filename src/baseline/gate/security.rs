@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::add_checks;
 use super::wording::{finding_label, listed, sentence};
-use crate::render::statement;
 use crate::report::{CheckVerdict, Finding, FindingSubject, Gate, Report, Security, SecurityCheck};
 
 pub(super) fn apply(report: &Report, gate: &mut Gate) {
@@ -62,7 +61,7 @@ fn subjects(checks: &[&SecurityCheck]) -> String {
 }
 
 fn subject_label(subject: &FindingSubject) -> String {
-    statement::subject(subject.kind, subject.name.as_ref())
+    subject.kind.label(subject.name.as_ref())
 }
 
 fn notes(report: &Report) -> Vec<String> {

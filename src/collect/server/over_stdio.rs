@@ -14,7 +14,9 @@ use super::stateless::{Probes, Stateless, Survey, second_opinion};
 use super::stateless_probes::StatelessProber;
 use super::unreachable::Obstacle;
 use crate::console::Console;
-use crate::evidence::{AuditKind, Conversation, Evidence, FailureKind, Probe, Stream, Transport};
+use crate::evidence::{
+    AuditKind, Conversation, Evidence, FailureKind, Observation, Probe, Stream, Transport,
+};
 use crate::rules::Policy;
 use crate::transport::{Call, Channel, Connection, Ending, Launch, Limits, Link, StdioServer, Tap};
 
@@ -149,6 +151,7 @@ impl Audit<'_> {
         let mut conversation = self.skills.with_lists(&session, greeting).await;
         let probes = self.ask(&session, &conversation).await;
         inquiries::add_to(&mut conversation, &session, self.policy, self.limits).await;
+        conversation.ended_early = channel.is_closed();
         (true, conversation, probes)
     }
 
@@ -157,20 +160,26 @@ impl Audit<'_> {
         Box::pin(asker.notify_and_ask_all()).await
     }
 
-    /// A process takes one handshake, so this needs another. It runs alone, so nothing is to blame
-    /// for a refusal but the offer, and the first process is its control.
+    /// A process takes one handshake, so this needs another. If that stays silent or ends, one more
+    /// shows whether the offer is to blame, or the further start.
     async fn negotiate(&self) -> Probes {
+        let answer = self.greet_alone(Call::unknown_offer()).await;
+        let is_unanswered = answer.is_err();
+        let mut probes = Probes::from([(Probe::UnknownOffer, answer)]);
+        if is_unanswered {
+            probes.insert(Probe::AfterUnknownOffer, self.greet_alone(Call::initialize()).await);
+        }
+        probes
+    }
+
+    async fn greet_alone(&self, call: Call) -> Observation {
         let wait = known(&self.handshake).await.took * 2 + self.limits.probe();
-        let answer = match StdioServer::launch_tapped(self.launch, self.console, self.tap) {
-            Ok(server) => {
-                server.channel.assume_awake();
-                let answer = server.channel.send(Call::unknown_offer(), wait).await;
-                server.end().await;
-                answer
-            }
-            Err(error) => Err(FailureKind::Closed.because(error.to_string())),
-        };
-        [(Probe::UnknownOffer, answer)].into()
+        let server = StdioServer::launch_tapped(self.launch, self.console, self.tap)
+            .map_err(|error| FailureKind::Closed.because(error.to_string()))?;
+        server.channel.assume_awake();
+        let answer = server.channel.send(call, wait).await;
+        server.end().await;
+        answer
     }
 
     async fn stateless(&self) -> Result<Stateless, Obstacle> {
@@ -222,6 +231,7 @@ impl Audit<'_> {
             stateless.probes.extend(prober.over_stdio(has_session).await);
             inquiries::add_to(&mut stateless.conversation, &connection, self.policy, self.limits)
                 .await;
+            stateless.conversation.ended_early = channel.is_closed();
             let (seen, wait) = (&stateless.conversation, self.limits.probe());
             let is_doubtful = is_troubled_without_session(seen, &channel, wait).await;
             Attempt { outcome: stateless, is_doubtful }
@@ -335,7 +345,8 @@ async fn known<T: Copy>(fact: &watch::Sender<Option<T>>) -> T {
 }
 
 fn warn_of_crash(ending: &Ending, evidence: &Evidence, console: &Console) {
-    let is_cut_short = evidence.session.listings.values().any(|listing| !listing.is_complete());
+    let Conversation { listings, ended_early, .. } = &evidence.session;
+    let is_cut_short = *ended_early || listings.values().any(|listing| !listing.is_complete());
     if let Some(status) = ending.status.filter(|status| is_cut_short && !status.success()) {
         let last_line = ending.last_lines.last().map(|line| format!(" Its last line: {line}"));
         let last_line = last_line.unwrap_or_default();

@@ -99,7 +99,7 @@ impl Sessions<'_> {
     /// A refusal is the offer's doing only if the usual offer is served after it.
     async fn negotiate(&mut self) -> Probes {
         let mut probes = self.prober.post(Probe::UnknownOffer, Call::unknown_offer()).await;
-        if answered(&probes, Probe::UnknownOffer, |reply| !reply.is_served()) {
+        if !answered(&probes, Probe::UnknownOffer, Reply::is_served) {
             probes.extend(self.prober.post(Probe::AfterUnknownOffer, Call::initialize()).await);
         }
         self.is_refused = probes.values().any(Result::is_err);

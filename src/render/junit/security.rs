@@ -6,7 +6,7 @@ use quick_junit::{TestCase, TestCaseStatus};
 
 use super::{failed, placed, skipped};
 use crate::render::security::{exchange_line, rating};
-use crate::render::statement::{self, sentence};
+use crate::render::statement::sentence;
 use crate::report::{CheckVerdict, Finding, Report, SecurityCheck};
 
 pub(super) fn cases(report: &Report) -> Vec<TestCase> {
@@ -44,7 +44,7 @@ fn case(check: &SecurityCheck, finding: Option<&Finding>, report: &Report) -> Te
         lines.push(format!("Fix: {}", sentence(&weakness.fix)));
         status.set_description(lines.join("\n"));
     }
-    let subject = statement::subject(check.subject.kind, check.subject.name.as_ref());
+    let subject = check.subject.kind.label(check.subject.name.as_ref());
     let name = format!("{} {subject} {}", check.check_id, sentence(&check.pointer));
     let location = finding.and_then(|finding| finding.location.as_ref());
     placed(TestCase::new(name.trim_end(), status), location, report)

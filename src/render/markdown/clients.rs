@@ -18,7 +18,7 @@ pub(super) fn cost(report: &Report) -> String {
 /// Folded unless it has news: a loss, and beside a baseline a new one.
 pub(super) fn table(report: &Report) -> Section {
     let rows = clients::rows(report);
-    let mut lines = Vec::from_iter(rows.iter().copied().map(line));
+    let mut lines = Vec::from_iter(rows.iter().map(|row| line(row, clients::is_partial(report))));
     if let Some(first) = lines.first_mut() {
         let header = format!("| Client | {} | Why |\n|---|---|---|---|---|\n", COLUMNS.join(" | "));
         first.insert_str(0, &header);
@@ -33,11 +33,12 @@ pub(super) fn table(report: &Report) -> Section {
     }
 }
 
-fn line(row: &ClientRow) -> String {
+fn line(row: &ClientRow, is_partial: bool) -> String {
     let title = prose(&row.title, LONGEST_NAME);
     let client = match (row.loses_all_tools, row.rules.is_empty()) {
         (true, _) => format!("❌ {title}: **no tool can be used**"),
         (false, false) => format!("⚠️ {title}"),
+        (false, true) if is_partial => format!("{title} (checked only in part)"),
         (false, true) => format!("✅ {title}"),
     };
     let cells = clients::cells(row, &|name| code(name, LONGEST_NAME));

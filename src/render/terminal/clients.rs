@@ -14,7 +14,12 @@ pub(super) fn paragraph(report: &Report) -> Vec<String> {
     lines.extend(harmed.iter().flat_map(|row| losses(row, width)));
     if !unharmed.is_empty() {
         let titles = Vec::from_iter(unharmed.iter().map(|row| name(&row.title)));
-        lines.push(format!("  No known limit is broken in: {}", titles.join(", ")));
+        let state = if clients::is_partial(report) {
+            "Checked only in part"
+        } else {
+            "No known limit is broken in"
+        };
+        lines.push(format!("  {state}: {}", titles.join(", ")));
     }
     let method = paint(DIM, format!("at {}", sentence(method)));
     lines.push(format!("{} {cost}, {method}", paint(BOLD, "Catalog cost:")));

@@ -28,11 +28,7 @@ pub(super) fn paragraphs(report: &Report) -> Vec<Vec<String>> {
     }
     let resolved = report.diff.iter().flat_map(|diff| &diff.resolved_findings);
     let resolved = resolved.filter(|finding| finding.security.is_some()).map(|it| {
-        format!(
-            "  fixed {} on {}",
-            it.rule_id,
-            statement::subject(it.subject.kind, it.subject.name.as_ref())
-        )
+        format!("  fixed {} on {}", it.rule_id, it.subject.kind.label(it.subject.name.as_ref()))
     });
     summary.extend(capped(resolved.collect(), MOST_ROWS));
 
@@ -96,7 +92,7 @@ fn matrix(matrix: &AccessMatrix) -> Vec<String> {
     let mut table: Vec<Vec<_>> = vec![header.collect()];
     for row in rows.iter().take(MOST_ROWS) {
         let item = row.subject.name.as_ref().map(|name| name.shortened(LONGEST_HEADING));
-        let label = format!("  {}", statement::subject(row.subject.kind, item.as_ref()));
+        let label = format!("  {}", row.subject.kind.label(item.as_ref()));
         let cells = columns.iter().map(|at| security::cell(row, *at)).map(|cell| {
             let style = match cell.access {
                 _ if cell.is_breach => BAD,

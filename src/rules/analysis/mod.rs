@@ -3,6 +3,7 @@
 pub mod dialect;
 pub mod directives;
 mod escapes;
+pub mod flaws;
 pub mod frontmatter;
 pub mod hidden_unicode;
 pub mod icons;

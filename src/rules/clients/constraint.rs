@@ -111,6 +111,11 @@ impl Constraint {
         }
     }
 
+    /// Each limit on the number of tools is a fault of its own, so crossing the next one is new.
+    pub fn facet(self) -> String {
+        if let Self::ToolCount(most) = self { most.to_string() } else { String::new() }
+    }
+
     pub fn breaches(self, evidence: &Evidence) -> Result<Vec<Breach>, Skip> {
         let each = |member: &str, check: &dyn Fn(&Field) -> Vec<Breach>| -> Result<_, Skip> {
             let tools = evidence.tools().items()?;

@@ -29,13 +29,13 @@ pub fn is_rule(id: &str) -> bool {
 pub(super) fn check(id: &str, evidence: &Evidence, chosen: &[Client]) -> Result<Verdict, Skip> {
     let limits = LIMITS.iter().filter(|it| it.rule.id == id && it.binds(chosen).next().is_some());
     let mut places: Vec<(Breach, Vec<&Limit>)> = Vec::new();
-    let mut positions: HashMap<(Subject, String), usize> = HashMap::new();
+    let mut positions: HashMap<(Subject, String, String), usize> = HashMap::new();
     let mut outcomes = Vec::new();
     for limit in limits {
         let breaches = limit.constraint.breaches(evidence);
         outcomes.push(breaches.as_ref().err().copied());
         for breach in breaches.unwrap_or_default() {
-            let place = (breach.subject, breach.pointer.clone());
+            let place = (breach.subject, breach.pointer.clone(), limit.constraint.facet());
             let at = *positions.entry(place).or_insert(places.len());
             if at == places.len() {
                 places.push((breach, Vec::new()));
@@ -53,6 +53,7 @@ pub(super) fn check(id: &str, evidence: &Evidence, chosen: &[Client]) -> Result<
     let broken: Vec<_> = Client::among(chosen).filter(is_broken).map(Client::id).collect();
     let faults = places.into_iter().map(|(Breach { subject, pointer, found, .. }, limits)| Fault {
         pointer,
+        facet: limits[0].constraint.facet(),
         ..Fault::of(subject, "client_limit", demands(&limits, chosen), found)
     });
     Ok(Verdict::from_iter(faults).detail("clients", broken))

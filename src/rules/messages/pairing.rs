@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::evidence::{Carrier, Entry, Stream};
+use crate::evidence::{Carrier, Entry, Stream, is_same_id};
 use crate::spec::LISTEN;
 
 /// More tell nothing new, and each costs a search of the stream.
@@ -26,15 +26,12 @@ pub fn is_response(stream: &Stream, message: &Value) -> bool {
         return false;
     }
     let is_served_post = stream.carrier == Carrier::Post && stream.is_success();
-    has("jsonrpc")
+    (has("jsonrpc") && (has_outcome || has("id") || is_served_post))
         || (has_outcome && (is_served_post || stream.sent().any(|sent| same_id(sent, message))))
 }
 
 pub fn same_id(request: &Value, response: &Value) -> bool {
-    match (&request["id"], &response["id"]) {
-        (Value::Number(sent), Value::Number(echoed)) => sent.as_f64() == echoed.as_f64(),
-        (sent, echoed) => !sent.is_null() && sent == echoed,
-    }
+    is_same_id(&request["id"], &response["id"])
 }
 
 /// A POST holds one request, so there the id does not matter.

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
+use super::JSONRPC_VERSION;
 use super::pairing::{Cause, is_response, orphans};
-use super::{JSONRPC_VERSION, flaws_by_request};
 use crate::evidence::{Entry, Evidence, Probe, Skip, Stream, Transport};
+use crate::rules::analysis::flaws::flaws_by_request;
 use crate::rules::{Rule, Severity, Verdict};
 use crate::spec::{Basis, Revision};
 
@@ -58,7 +59,7 @@ fn pipes(evidence: &Evidence) -> Result<&[Stream], Skip> {
 /// A process that is ended while it writes leaves the start of a message behind.
 fn without_cut_line(stream: &Stream) -> &[Entry] {
     match stream.entries.split_last() {
-        Some((Entry::Text(line), rest)) if line.starts_with("{\"") => rest,
+        Some((Entry::Text(line), rest)) if Stream::is_cut_message(line) => rest,
         _ => &stream.entries,
     }
 }

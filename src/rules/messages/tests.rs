@@ -1,8 +1,8 @@
 use serde_json::json;
 
+use super::errors::ERRORS_LEAK_NOTHING;
 use super::stdio::{NOTIFICATION_UNANSWERED, STDOUT_ONLY_MESSAGES};
 use super::*;
-use crate::evidence::Reply;
 use crate::text::secrets::made_up;
 
 fn request(id: impl Into<Value>) -> Entry {
@@ -126,9 +126,13 @@ fn stdout_takes_only_messages() {
     let with = |entry| on_stdio([entry, request(1), result(1)]);
     let log = json!({"jsonrpc": "2.0", "method": "notifications/message", "params": {}});
     STDOUT_ONLY_MESSAGES.assert_passes(&with(Entry::Received(log.clone())));
-    for stray in
-        [json!({"error": "boom"}), json!({"method": "GET", "id": 1}), json!(3000), json!([log])]
-    {
+    for stray in [
+        json!({"error": "boom"}),
+        json!({"method": "GET", "id": 1}),
+        json!({"jsonrpc": "2.0", "level": "info"}),
+        json!(3000),
+        json!([log]),
+    ] {
         STDOUT_ONLY_MESSAGES.assert_fails(&with(Entry::Received(stray)));
     }
     let batch = with(Entry::Received(json!([log])));
@@ -137,6 +141,8 @@ fn stdout_takes_only_messages() {
     let cut = Entry::Text(r#"{"jsonrpc":"2"#.to_owned());
     STDOUT_ONLY_MESSAGES.assert_fails(&with(cut.clone()));
     STDOUT_ONLY_MESSAGES.assert_passes(&on_stdio([request(1), cut]));
+    let printed = Entry::Text(r#"{"done": True}"#.to_owned());
+    STDOUT_ONLY_MESSAGES.assert_fails(&on_stdio([request(1), printed]));
     STDOUT_ONLY_MESSAGES.assert_skips(&posted(200, result(1)), Skip::NotApplicable);
 }
 
@@ -156,6 +162,9 @@ fn a_leak_is_named_by_its_kind_and_request() {
     assert_eq!(verdict.faults[0].found, "a credential (answering ping)");
     ERRORS_LEAK_NOTHING
         .assert_fails(&posted(500, Entry::Text("Traceback (most recent call last):".to_owned())));
-    ERRORS_LEAK_NOTHING.assert_passes(&posted(200, error(json!({"code": 1, "message": "No"}))));
+    let mut plain = posted(200, error(json!({"code": 1, "message": "No"})));
+    ERRORS_LEAK_NOTHING.assert_passes(&plain);
+    plain.transcript[0].has_abridged_error = true;
+    ERRORS_LEAK_NOTHING.assert_skips(&plain, Skip::InsufficientData);
     ERRORS_LEAK_NOTHING.assert_skips(&posted(200, result(1)), Skip::NotApplicable);
 }

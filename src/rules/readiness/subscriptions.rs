@@ -63,6 +63,11 @@ pub const FILTER_KEPT: Rule = Rule {
 };
 
 fn acknowledges_first(evidence: &Evidence) -> Result<Verdict, Skip> {
+    let expected = format!("{ACKNOWLEDGED} first on {LISTEN}");
+    // Silence is the subscription's doing only if the server answered everything else.
+    if evidence.probes.keys().filter(|probe| evidence.timed_out(**probe)).eq([&Probe::Listen]) {
+        return Ok(Verdict::require(false, "not_acknowledged", expected, "no answer"));
+    }
     let reply = ungated_on_demand(evidence, Probe::Listen)?;
     if reply.error_code() == Some(codes::METHOD_NOT_FOUND) {
         Skip::NotApplicable.when(!promises_changes(evidence))?;
@@ -71,7 +76,6 @@ fn acknowledges_first(evidence: &Evidence) -> Result<Verdict, Skip> {
         Skip::InsufficientData.when(reply.error().is_some() || !reply.is_success())?;
     }
     let found = reply.method().map_or_else(|| reply.outline(), |method| format!("\"{method}\""));
-    let expected = format!("{ACKNOWLEDGED} first on {LISTEN}");
     let is_acknowledged = reply.method() == Some(ACKNOWLEDGED);
     Ok(Verdict::require(is_acknowledged, "not_acknowledged", expected, found).about(reply))
 }
@@ -112,7 +116,9 @@ mod tests {
             ID_ECHOED.assert_skips(&answering(wrong), Skip::NotApplicable);
         }
         let busy = answering(Reply::with_error(-32603));
-        for unproven in [busy, Evidence::modern().with_silence(Probe::Listen)] {
+        let silent = Evidence::modern().with_silence(Probe::Listen);
+        ACKNOWLEDGED_FIRST.assert_fails(&silent);
+        for unproven in [busy, silent.with_silence(Probe::MetaWithoutClientInfo)] {
             ACKNOWLEDGED_FIRST.assert_skips(&unproven, Skip::InsufficientData);
         }
     }

@@ -78,7 +78,10 @@ const BUNDLE: Shape = All(&[
     ),
 ]);
 const PACKAGE: Shape = All(&[
-    Required("registryType", &STRING),
+    Required(
+        "registryType",
+        &Text("a type in lower case, such as npm", |it| it == it.to_lowercase()),
+    ),
     Required(
         "identifier",
         &Text("a name without spaces", |it| !it.is_empty() && !it.contains(' ')),

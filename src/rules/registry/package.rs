@@ -93,7 +93,9 @@ const NAME_MATCHES: PackageRule = Rule {
         let field = entry.root.field("name");
         let name = field.text().ok_or(Skip::InsufficientData)?;
         let is_ahead = entry.is_ahead_of(evidence.resolved_version());
-        let unreleased = entry.manifest.and_then(|it| it.server_names.clone()).filter(|_| is_ahead);
+        // A claim that the repository drops would otherwise fail only the next release.
+        let counts = |claims: &Vec<String>| is_ahead || !claims.iter().any(|claim| claim == name);
+        let unreleased = entry.manifest.and_then(|it| it.server_names.clone()).filter(counts);
         let (claims, place) = match &unreleased {
             Some(claims) => (claims.clone(), "the repository"),
             None => {

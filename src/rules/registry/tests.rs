@@ -70,6 +70,7 @@ fn each_flaw_of_the_file_is_found_at_its_place() {
         ("/icons", json!([{"src": "https://example.com/a", "sizes": ["4"]}]), "/0/sizes/0"),
         ("/remotes", remote("example.com"), "/0/url"),
         ("/packages", json!({}), ""),
+        ("/packages/0/registryType", json!("NPM"), ""),
         ("/packages/0/version", json!(1), ""),
         ("/packages/0/version", json!(null), ""),
         ("/packages/0/transport", json!({"type": "sse"}), "/url"),
@@ -150,4 +151,11 @@ fn a_python_package_claims_its_name_in_its_readme() {
     assert_eq!(name(json!(format!("<!-- mcp-name: {NAME} -->"))), PASS);
     assert_eq!(name(json!(format!("mcp-name: {NAME}-pro"))), FAIL);
     assert_eq!(name(json!(null)), Err(Skip::InsufficientData));
+}
+
+#[test]
+fn a_claim_that_the_repository_changes_fails_before_the_next_release() {
+    let release = npm(json!({"mcpName": NAME}));
+    let changed = manifest("weather", "1.0.0", "com.example/other");
+    assert_eq!(verdicts(release, entry("1.0.0"), changed), [PASS, FAIL, PASS]);
 }

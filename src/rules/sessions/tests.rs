@@ -2,6 +2,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::evidence::Entry;
+use crate::spec::SESSION_HEADER;
 
 fn status(status: u16) -> Reply {
     Reply::default().over_http(status)
@@ -46,6 +47,7 @@ fn a_ping_gets_an_object_with_nothing_in_it() {
         PING.assert_fails(&with(Reply::with_result(other)));
     }
     PING.assert_fails(&with(Reply::with_error(-32601)));
+    PING.assert_fails(&with(status(500)));
     PING.assert_skips(&with(status(404)), Skip::InsufficientData);
     let silent = Evidence::legacy().with_silence(Probe::Control);
     PING.assert_skips(&silent, Skip::InsufficientData);
@@ -58,6 +60,10 @@ fn an_unknown_offer_is_answered_with_what_the_server_supports() {
     let naming = |version: &str| Reply::with_result(json!({"protocolVersion": version}));
     COUNTER_OFFER.assert_passes(&with(naming("2025-06-18")));
     COUNTER_OFFER.assert_fails(&with(naming(Revision::UNKNOWN)));
+    COUNTER_OFFER.assert_fails(&with(naming("latest")));
+    let silent = Evidence::legacy().with_silence(Probe::UnknownOffer);
+    COUNTER_OFFER.assert_skips(&silent, Skip::InsufficientData);
+    COUNTER_OFFER.assert_fails(&silent.with_probe(Probe::AfterUnknownOffer, naming("2025-11-25")));
     let listing = json!({"error": {"code": -32602, "data": {"supported": ["2025-06-18"]}}});
     COUNTER_OFFER.assert_passes(&with(Reply::with_message(listing)));
     COUNTER_OFFER.assert_fails(&with(Reply::with_error(-32602)));
@@ -82,6 +88,8 @@ fn a_changed_header_gets_its_status() {
             Skip::InsufficientData,
         );
     }
+    // There is no session that could have ended.
+    VERSION_HEADER.assert_fails(&pinged().with_probe(Probe::UnsupportedVersionHeader, status(404)));
     let refusing = pinged().with_probe(Probe::MadeUpSession, status(400));
     UNKNOWN_SESSION.assert_fails(&refusing);
     UNKNOWN_SESSION.assert_skips(

@@ -90,9 +90,10 @@ fn assert_only_fails(rule: &str, spoil: Spoil) {
 
 #[test]
 fn a_sound_server_passes() {
-    let outcome = audit_spoiled(|_, _| None);
+    let outcome =
+        audit_spoiled(|_, sound| sound.stays_open.then(|| stream("event: beat\ndata: alive\n\n")));
     assert_eq!(with_verdict(&outcome, "fail"), [""; 0]);
-    assert_eq!(with_verdict(&outcome, "pass").len(), 22);
+    assert_eq!(with_verdict(&outcome, "pass").len(), 24);
 }
 
 #[test]
@@ -146,6 +147,9 @@ fn a_fault_in_a_response_or_a_stream_is_found() {
     });
     assert_only_fails("transport_get_stream_no_responses", |_, sound| {
         sound.stays_open.then(|| stream("data: {\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{}}\n\n"))
+    });
+    assert_only_fails("transport_events_only_messages", |_, sound| {
+        sound.stays_open.then(|| stream("data: [DONE]\n\n"))
     });
     assert_only_fails("message_string_id_echoed", |request, _| {
         let id: u64 = request.json()["id"].as_str()?.parse().ok()?;

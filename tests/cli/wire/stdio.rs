@@ -17,7 +17,7 @@ fn server(prelude: &str, case: &str) -> String {
 fn a_sound_server_passes() {
     let outcome = audit_script(&server("echo starting >&2", ""));
     assert_eq!(with_verdict(&outcome, "fail"), [""; 0]);
-    assert_eq!(with_verdict(&outcome, "pass").len(), 13);
+    assert_eq!(with_verdict(&outcome, "pass").len(), 14);
 }
 
 #[test]
@@ -49,6 +49,8 @@ fn each_fault_fails_its_own_rule() {
             "security_errors_leak_nothing",
             r#"*unknown-method*) answer '"error":{"code":-32601,"message":"at run (app.js:1:2)"}' ;;"#,
         ),
+        ("transport_server_survives", r#"*'"ping"'*) exit 1 ;;"#),
+        ("protocol_version_counter_offer", r#"*'"initialize"'*2099*) exit 1 ;;"#),
         ("protocol_ping_answered", r#"*'"ping"'*) answer '"result":{"pong":true}' ;;"#),
         (
             "protocol_version_counter_offer",
@@ -75,4 +77,26 @@ fn completions_are_tried_on_a_listed_prompt() {
         *completion/complete*'"a"'*'"b"'*) answer '"result":{"completion":{"values":["c"]}}' ;;"#;
     let outcome = audit_script(&shell_server(&mcp, "", &format!("{cases}\n{PING}")));
     assert_eq!(with_verdict(&outcome, "fail"), ["capability_completions_declared"]);
+}
+
+#[test]
+fn an_id_that_comes_back_as_a_float_is_the_same_number() {
+    let outcome = audit_script(&server(
+        "",
+        r#"*unknown-method*) id=$id.0; answer '"error":{"code":-32601,"message":"at run (app.js:1:2)"}' ;;"#,
+    ));
+    assert_eq!(with_verdict(&outcome, "fail"), ["security_errors_leak_nothing"]);
+}
+
+#[test]
+fn a_known_flaw_hides_no_other_of_its_rule() {
+    let project = Project::new().with_file("server.sh", server("echo", ""));
+    let run = |flags: &[&str]| {
+        project.run(&[flags, &["--ruleset", "preview", "--stdio", "sh", "server.sh"]].concat())
+    };
+    let gate = ["--baseline", "base.json", "--fail-on-new", "low"];
+    run(&["--write-baseline", "base.json"]).exits(0);
+    run(&gate).exits(0);
+    project.write("server.sh", server("echo; echo ready", ""));
+    run(&gate).exits(3);
 }

@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use crate::text::is_unseen;
+use super::is_unseen;
 
 /// An indented document with a final line feed.
-pub fn json(value: &impl Serialize) -> String {
+pub fn inert_json(value: &impl Serialize) -> String {
     let plain = serde_json::to_string_pretty(value).expect("every map of ours has text keys");
     // A raw line feed is layout: inside a string it is escaped already.
     let needs_escape = |c: char| !matches!(c, '\n' | ' '..='~') && is_unseen(c);
@@ -32,7 +32,7 @@ mod tests {
     #[test]
     fn hostile_characters_are_escaped_and_read_back_unchanged() {
         let value = json!({"k\u{202e}": "é\n\u{1b}\u{7f}\u{9b}\u{2028}\u{e0041} ##[error]"});
-        let text = super::json(&value);
+        let text = super::inert_json(&value);
         let member = r#""k\u202e": "é\n\u001b\u007f\u009b\u2028\udb40\udc41 #\u0023[error]""#;
         assert_eq!(text, format!("{{\n  {member}\n}}\n"));
         assert_eq!(serde_json::from_str::<Value>(&text).unwrap(), value);
