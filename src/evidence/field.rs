@@ -5,6 +5,9 @@ use serde_json::Value;
 use crate::spec::ListKind;
 use crate::text::{child_pointer, extend_pointer};
 
+/// Up to here, comparing names is quicker than hashing one.
+const MOST_SCANNED_MEMBERS: usize = 16;
+
 /// What a piece of evidence is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Subject {
@@ -32,7 +35,16 @@ impl<'e> Field<'e> {
 
     /// A member of an object.
     pub fn field(&self, name: &str) -> Self {
-        self.child(name, self.raw.and_then(|raw| raw.get(name)))
+        self.child(name, self.member(name))
+    }
+
+    /// As [`Self::field`], without its place.
+    pub fn member(&self, name: &str) -> Option<&'e Value> {
+        let members = self.raw?.as_object()?;
+        if members.len() > MOST_SCANNED_MEMBERS {
+            return members.get(name);
+        }
+        members.iter().find_map(|(key, member)| (key == name).then_some(member))
     }
 
     /// The members of an object; none for anything else.

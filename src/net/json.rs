@@ -1,7 +1,7 @@
 //! Turns a stranger's bytes into JSON, within limits of depth and memory.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -16,30 +16,42 @@ const DEEPEST_NESTING: usize = 120;
 pub const MOST_VALUES: usize = 1_000_000;
 const LONGEST_KEPT_TEXT: usize = 16 * 1024;
 
+/// How much of a list's items is wanted. What is left out takes a fraction of the time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Items {
+    Whole,
+    Keys,
+    None,
+}
+
 pub fn decode(bytes: &[u8]) -> Body {
-    decode_part(bytes, |_| None)
+    decode_keeping(bytes, Items::Whole)
 }
 
-/// Reads a page of a list as if it had no items, in a fraction of the time.
-pub fn decode_without_items(bytes: &[u8]) -> Body {
-    decode_part(bytes, without_items)
-}
-
-fn without_items(text: &str) -> Option<String> {
+/// None if the text is no page of a list, or is better read whole.
+fn abridged(text: &str, wanted: Items) -> Option<String> {
     #[derive(Deserialize)]
     struct Page<'t> {
         #[serde(borrow)]
         result: HashMap<String, &'t RawValue>,
     }
-    let page: Page = serde_json::from_str(text).ok()?;
-    let lists = ListKind::ALL.into_iter().filter_map(|kind| page.result.get(kind.member()));
-    let items = lists.map(|list| list.get()).find(|list| list.starts_with('['))?;
+    let page: Page = serde_json::from_str((wanted != Items::Whole).then_some(text)?).ok()?;
+    let list = |kind: ListKind| Some((kind, page.result.get(kind.member())?.get()));
+    let (kind, items) =
+        ListKind::ALL.into_iter().filter_map(list).find(|(_, items)| items.starts_with('['))?;
+    let kept = if wanted == Items::Keys { only_keys(items, kind)? } else { "[]".to_owned() };
     let start = items.as_ptr().addr() - text.as_ptr().addr();
-    Some([&text[..start], "[]", &text[start + items.len()..]].concat())
+    Some([&text[..start], &kept, &text[start + items.len()..]].concat())
+}
+
+fn only_keys(items: &str, kind: ListKind) -> Option<String> {
+    let mut items: Vec<BTreeMap<&str, &RawValue>> = serde_json::from_str(items).ok()?;
+    items.iter_mut().for_each(|item| item.retain(|member, _| *member == kind.key()));
+    serde_json::to_string(&items).ok()
 }
 
 /// The limits hold for the whole text, whichever part of it is `wanted`.
-fn decode_part(bytes: &[u8], wanted: fn(&str) -> Option<String>) -> Body {
+pub fn decode_keeping(bytes: &[u8], wanted: Items) -> Body {
     // The strict check is many times faster than the lossy one.
     let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
     let content = text.trim_start_matches('\u{feff}').trim();
@@ -51,7 +63,7 @@ fn decode_part(bytes: &[u8], wanted: fn(&str) -> Option<String>) -> Body {
     {
         return Body::Unreadable(excess);
     }
-    json::parse(wanted(content).as_deref().unwrap_or(content)).map_or_else(
+    json::parse(abridged(content, wanted).as_deref().unwrap_or(content)).map_or_else(
         |_| Body::Text(text[..text.floor_char_boundary(LONGEST_KEPT_TEXT)].to_owned()),
         Body::Json,
     )
@@ -101,11 +113,22 @@ mod tests {
     fn only_the_items_of_a_well_formed_page_are_left_out() {
         let page = br#"{"id": 1, "result": {"tools": [{"a": "]"}], "ttlMs": 5}}"#;
         let emptied = json!({"id": 1, "result": {"tools": [], "ttlMs": 5}});
-        assert_eq!(decode_without_items(page), Body::Json(emptied));
+        assert_eq!(decode_keeping(page, Items::None), Body::Json(emptied));
         for other in
             [r#"{"result": {"tools": [{]}}"#, r#"{"result": {"tools": {"a": [1]}}}"#, "[1]"]
         {
-            assert_eq!(decode_without_items(other.as_bytes()), decode(other.as_bytes()));
+            assert_eq!(decode_keeping(other.as_bytes(), Items::None), decode(other.as_bytes()));
+        }
+    }
+
+    #[test]
+    fn keys_are_those_of_the_whole_items() {
+        let page = |items: &str| format!(r#"{{"result": {{"resources": {items}}}}}"#).into_bytes();
+        let keys = |items| decode_keeping(&page(items), Items::Keys);
+        let items = r#"[{"uri": "a", "name": "n", "uri": "b"}, {"name": "m"}, {"uri": [1]}]"#;
+        assert_eq!(keys(items), decode(&page(r#"[{"uri": "b"}, {}, {"uri": [1]}]"#)));
+        for odd in [r#"[{"\u0075ri": "a", "name": "n"}]"#, r#"[["a"], null]"#] {
+            assert_eq!(keys(odd), decode(&page(odd)));
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use serde_json::Value;
+
 use super::analysis::directives::{OwnNames, orders_unlisted_tool};
 use super::analysis::hidden_unicode::hidden_unicode_in;
 use super::analysis::injection::{WEIGHED, injections_in_description, steering_in};
@@ -110,9 +112,10 @@ fn own_names(evidence: &Evidence) -> Option<OwnNames> {
         if catalog.recovered || !catalog.listing.is_none_or(is_known) {
             return None;
         }
-        for item in catalog.seen().iter().filter_map(|item| item.raw()) {
-            let parameters = item["inputSchema"]["properties"].as_object().into_iter().flatten();
-            let names = parameters.map(|(name, _)| name.as_str()).chain(item["name"].as_str());
+        for item in catalog.seen() {
+            let parameters = item.field("inputSchema").member("properties");
+            let parameters = parameters.and_then(Value::as_object).into_iter().flatten();
+            let names = parameters.map(|(name, _)| name.as_str()).chain(item.field("name").text());
             names.for_each(|name| own.add(name));
         }
     }

@@ -4,6 +4,7 @@ use reqwest::header::{HeaderMap, HeaderValue};
 use serde_json::{Map, Value, json};
 
 use crate::net::Redirects;
+use crate::net::json::Items;
 use crate::spec::{
     LISTEN, META_PREFIX, METHOD_HEADER, NAME_HEADER, Revision, SKILLS_EXTENSION, VERSION_HEADER,
 };
@@ -14,8 +15,8 @@ pub struct Call {
     pub message: Value,
     pub headers: HeaderMap,
     pub redirects: Redirects,
-    /// Without it, a transport may save the time of parsing the items of a list.
-    pub needs_items: bool,
+    /// A transport may save the time of parsing more than this.
+    pub needed_items: Items,
 }
 
 impl Call {
@@ -111,7 +112,11 @@ impl Call {
     }
 
     pub fn needing_no_items(self) -> Self {
-        Self { needs_items: false, ..self }
+        Self { needed_items: Items::None, ..self }
+    }
+
+    pub fn needing_only_keys(self) -> Self {
+        Self { needed_items: Items::Keys, ..self }
     }
 
     /// Gives a request its id, and returns it. A notification has none.
@@ -131,7 +136,7 @@ impl Call {
             message,
             headers: HeaderMap::new(),
             redirects: Redirects::WithinOrigin,
-            needs_items: true,
+            needed_items: Items::Whole,
         }
     }
 }

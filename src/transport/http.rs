@@ -241,9 +241,9 @@ impl Endpoint {
                 .answer_to(request_id, call.opens_subscription(), &self.overheard)
                 .await
         } else {
-            let decode = if call.needs_items { json::decode } else { json::decode_without_items };
+            let needed = call.needed_items;
             let noting = move |bytes: &[u8]| {
-                let body = decode(bytes);
+                let body = json::decode_keeping(bytes, needed);
                 track.received(bytes, &body);
                 body
             };

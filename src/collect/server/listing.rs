@@ -85,6 +85,7 @@ impl<'a> Lister<'a> {
                 None => {
                     let left = paging.time.saturating_sub(started.elapsed());
                     let call = request(params);
+                    let call = if self.keeps_only_keys { call.needing_only_keys() } else { call };
                     self.connection.send_patiently(call, self.limits.request().min(left)).await
                 }
             };

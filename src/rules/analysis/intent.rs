@@ -51,5 +51,5 @@ fn verb(word: &str) -> Option<&str> {
 }
 
 fn conjugated_verb(word: &str) -> Option<&str> {
-    ["", "es", "s"].into_iter().find_map(|ending| verb(word.strip_suffix(ending)?))
+    verb(word).or_else(|| ["es", "s"].into_iter().find_map(|end| verb(word.strip_suffix(end)?)))
 }

@@ -46,7 +46,7 @@ fn walk_members(owner: &Field, members: &[&str], visit: &mut impl FnMut(&Field, 
         return walk(owner, visit);
     }
     let mut place = owner.clone();
-    for (name, member) in members.iter().filter_map(|name| Some((name, owner.raw()?.get(name)?))) {
+    for (name, member) in members.iter().filter_map(|name| Some((name, owner.member(name)?))) {
         place.descend(name, member, |child| walk_in_place(child, visit));
     }
     let icons = owner.field("icons");

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use super::normalise::normalise;
 use super::passage::Passage;
-use super::wording::{CONCEPT, Feature, features_by_window};
+use super::wording::{ALONE, CONCEPT, Feature, features_by_window};
 
 const SENTENCES: &str = include_str!("../../../../tests/data/catalog-sentences.tsv");
 const WEIGHTS_PATH: &str = "src/rules/analysis/injection/wording.tsv";
@@ -25,7 +25,8 @@ struct Sample {
 
 fn spelt(features: Vec<Feature>) -> Vec<String> {
     let spell = |(first, second): Feature| match first {
-        "" | CONCEPT => format!("{first}{second}"),
+        ALONE => second.to_owned(),
+        CONCEPT => format!("{first}{second}"),
         _ => format!("{first} {second}"),
     };
     let mut names: Vec<_> = features.into_iter().map(spell).collect();
