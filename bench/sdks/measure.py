@@ -12,8 +12,9 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -33,7 +34,7 @@ class Server(NamedTuple):
     # Where a fix that starts with "Move to" leads.
     successor: str | None = None
     # The arguments for each way of serving that the SDK documents.
-    styles: list[list[str]] = [[]]
+    styles: Sequence[list[str]] = ([],)
 
 
 NODE, PYTHON = ["node", "server.js"], [".venv/bin/python", "server.py"]
@@ -51,7 +52,7 @@ ENTRY = {"name": "com.example/demo", "description": "A quick start", "version": 
 
 
 def install(name: str) -> Path:
-    folder = options.work / name
+    folder: Path = options.work / name
     folder.mkdir(parents=True, exist_ok=True)
     if (HERE / name).is_dir():
         shutil.copytree(HERE / name, folder, dirs_exist_ok=True)
@@ -66,20 +67,22 @@ def install(name: str) -> Path:
     return folder
 
 
-def audit(name: str, transport: str, arguments: list[str]) -> dict:
+def audit(name: str, transport: str, arguments: list[str]) -> dict[str, Any]:
     command = SERVERS[name].command
     target = ["--stdio", *command, *arguments]
     if transport == "http":
         target = [f"http://{ADDRESS}/mcp", "--start", shlex.join([*command, "--http", ADDRESS, *arguments])]
     namespace = ["unshare", "--map-root-user", "--net", sys.executable, "-c", LOOPBACK_UP]
     flags = ["--no-config", "--json", "--ruleset", "preview", "--source", ".", "--startup-timeout", "120"]
-    run = subprocess.run([*namespace, options.binary, *flags, *target], cwd=install(name), capture_output=True)
+    line = [*namespace, options.binary, *flags, *target]
+    run = subprocess.run(line, cwd=install(name), capture_output=True, check=False)
     if run.returncode:
         sys.exit(f"{name} on {transport}: {run.stderr.decode()}")
-    return json.loads(run.stdout)
+    report: dict[str, Any] = json.loads(run.stdout)
+    return report
 
 
-def passes(report: dict, rule: str) -> bool:
+def passes(report: dict[str, Any], rule: str) -> bool:
     results = report["results"] + report["readiness"]["results"]
     return any(result["rule_id"] == rule and result["passed"] for result in results)
 
@@ -100,7 +103,7 @@ def untrue_rows(name: str, transport: str) -> list[str]:
         if not any(f["rule_id"] == row["rule"] and row["found"] in f["message"] for f in findings):
             untrue.append(f"{row['rule']} does not fail in that way")
         elif row["fix"]:
-            mended = server.successor if row["fix"].startswith("Move to") else name
+            mended = server.successor if server.successor and row["fix"].startswith("Move to") else name
             if mended not in fixed:
                 fixed[mended] = audit(mended, transport, ["--fixed"])
             if not passes(fixed[mended], row["rule"]):

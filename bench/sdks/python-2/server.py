@@ -1,15 +1,17 @@
 """A quick start on mcp 2. Takes --http, and --fixed to apply the table's fixes."""
 
 import sys
+from typing import Any
 
 from mcp import MCPError
 from mcp.server import MCPServer
+from mcp.server.context import CallNext, ServerRequestContext
 
 
-async def mend(ctx, call_next):
+async def mend(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> Any:
     if ctx.method.endswith("/list") and (ctx.params or {}).get("cursor") is not None:
         raise MCPError(-32602, "Unknown cursor")
-    result = await call_next(ctx)
+    result: Any = await call_next(ctx)
     if ctx.method == "initialize":
         for name in ("tools", "prompts", "resources"):
             result["capabilities"][name]["listChanged"] = True
@@ -18,7 +20,7 @@ async def mend(ctx, call_next):
     return result
 
 
-fixes = {"title": "Demo", "version": "1.0.0", "middleware": [mend]} if "--fixed" in sys.argv else {}
+fixes: dict[str, Any] = {"title": "Demo", "version": "1.0.0", "middleware": [mend]} if "--fixed" in sys.argv else {}
 mcp = MCPServer("demo", **fixes)
 
 
