@@ -29,7 +29,7 @@ class Row:
 ROWS = {
     "http": Row(speedup=20, most_of_python={"MB": 0.4, "requests": 1}),
     "latency": Row(delay=0.05, speedup=5, most={"round trips": 8}),
-    "1000-tools": Row(tools=1000, speedup=15),
+    "1000-tools": Row(tools=1000, speedup=15, most_of_python={"MB": 0.4}),
     "10000-tools": Row(tools=10000, speedup=20, is_slow_in_python=True),
     "stdio": Row(stdio_era="dual", speedup=6),
     "legacy-stdio": Row(stdio_era="legacy", speedup=6, most={"launches": 2}),

@@ -11,9 +11,10 @@ MODERN, LEGACY = "2026-07-28", "2025-11-25"
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 INFO = {"name": "ledger", "title": "Ledger", "version": "1.0.0"}
 GREETING = {"capabilities": {"tools": {}, "prompts": {}, "resources": {}}, "instructions": "Look up ledger records."}
+RATES = {"uri": "ledger://rates", "mimeType": "text/plain"}
 OTHER_LISTS: dict[str, Json] = {
     "prompts/list": {"prompts": [{"name": "summary", "title": "Summary", "description": "Sums up a month."}]},
-    "resources/list": {"resources": [{"uri": "ledger://rates", "name": "rates", "mimeType": "text/plain"}]},
+    "resources/list": {"resources": [RATES | {"name": "rates"}]},
     "resources/templates/list": {"resourceTemplates": []},
 }
 
@@ -52,9 +53,11 @@ def answer(request: Json, tools: int, era: str) -> tuple[int, str]:
     if version not in (None, MODERN):
         versions = {"supported": [MODERN, LEGACY], "requested": version}
         return 400, error(request, -32022, "Unsupported protocol version", data=versions)
-    if "cursor" in params or method in ("resources/read", "prompts/get", "tools/call"):
+    is_unknown = method == "resources/read" and params.get("uri") != RATES["uri"]
+    if "cursor" in params or is_unknown or method in ("prompts/get", "tools/call"):
         return 200, error(request, -32602, "Invalid params")
     results: dict[str, Json] = {"tools/list": {"tools": "TOOLS"}, **OTHER_LISTS}
+    results["resources/read"] = {"contents": [RATES | {"text": "EUR 1.00"}]}
     if version:
         results["server/discover"] = {"supportedVersions": [MODERN, LEGACY], **GREETING}
     else:

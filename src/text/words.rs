@@ -7,7 +7,7 @@ pub fn squash(text: &str) -> String {
 
 /// `list` is words with a space between them. Case does not count.
 pub fn is_listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+    list.as_bytes().split(|byte| *byte == b' ').any(|it| it.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 /// Whether a word of `list`, which is in lower case, stands anywhere in `text`.

@@ -1,5 +1,8 @@
 //! What a tool's name and description say that it does.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use super::removal::{REMOVE, removes_stored_things, transforms_its_input};
 use crate::text::{is_listed, sentences_of, words};
 
@@ -64,7 +67,10 @@ fn lower_words(text: &str) -> Vec<String> {
 }
 
 fn verb(word: &str) -> Option<&str> {
-    [DELETE, DROP, READ, CHANGE].iter().any(|verbs| is_listed(verbs, word)).then_some(word)
+    static VERBS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+        [DELETE, DROP, READ, CHANGE].iter().flat_map(|verbs| verbs.split(' ')).collect()
+    });
+    VERBS.contains(word).then_some(word)
 }
 
 fn conjugated_verb(word: &str) -> Option<&str> {
