@@ -19,6 +19,8 @@ static SERVER_RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         protocol::server_info::RULES,
         protocol::transport::RULES,
         protocol::messages::RULES,
+        protocol::stdout::RULES,
+        protocol::error_leaks::RULES,
         protocol::sessions::RULES,
         protocol::handshake::RULES,
         protocol::optional_members::RULES,

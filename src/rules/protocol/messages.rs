@@ -1,10 +1,6 @@
-//! The JSON-RPC envelope of whatever a server sends, what it writes to stdout, and what its errors
-//! give away.
+//! The JSON-RPC envelope of whatever a server sends.
 
-use std::collections::BTreeSet;
-
-use super::pairing::{Cause, answers, is_response, orphans, request_of, same_id};
-use crate::rules::analysis::leaks::{CREDENTIAL, gives_credential_away, leaks_in};
+use super::pairing::{Cause, answers, orphans, same_id, weighed};
 use crate::rules::analysis::sdk_client as sdk;
 use crate::rules::prelude::*;
 
@@ -19,9 +15,6 @@ pub const RULES: &[Rule] = &[
     ZERO_ID_ECHOED,
     UTF_8,
     EVENTS_ONLY_MESSAGES,
-    NOTIFICATION_UNANSWERED,
-    STDOUT_ONLY_MESSAGES,
-    ERRORS_LEAK_NOTHING,
 ];
 
 const DROPPED: Impact = Impact::breaks(
@@ -278,18 +271,6 @@ fn is_relied_on(evidence: &Evidence, stream: &Stream, request: Option<&Value>) -
         && (!stream.is_stateless() || evidence.claims_modern())
 }
 
-/// Each flaw comes with its request, and whether it hurts there. One that hurts nowhere is advice.
-fn weighed<Flaw: Into<String> + Clone>(
-    reason: &'static str,
-    expected: &str,
-    flaws: Vec<(Flaw, Option<&Value>, bool)>,
-) -> Verdict {
-    let harmful = flaws.iter().filter(|(.., hurts)| *hurts);
-    let harmful: BTreeSet<String> = harmful.map(|(flaw, ..)| flaw.clone().into()).collect();
-    flaws_by_request(reason, expected, flaws.into_iter().map(|(flaw, request, _)| (flaw, request)))
-        .advice_where(|fault| !harmful.contains(&fault.facet))
-}
-
 /// Whether `ids` come back as the control's does. Each has its name, and whether its loss hurts.
 fn judge_ids(
     evidence: &Evidence,
@@ -320,167 +301,12 @@ fn judge_ids(
     Ok(weighed(reason, expected, flaws))
 }
 
-const STDOUT_ONLY_MESSAGES: Rule = Rule {
-    id: "transport_stdio_only_messages",
-    title: "Nothing but MCP messages goes to stdout",
-    impact: Impact::breaks(
-        "Claude Desktop shows parse errors, or drops the server.",
-        "https://github.com/firecrawl/firecrawl-mcp-server/issues/98",
-    ),
-    basis: Basis::spec(V2025_11_25, "basic/transports#stdio"),
-    fix: "Write logs and banners to stderr, also those of libraries and start scripts, and each \
-          message as one line. The audit's warning on stderr quotes the first stray line.",
-    check: |evidence| {
-        let has_batches = evidence.negotiated_revision() == Some(V2025_03_26.as_str());
-        let flaws = pipes(evidence)?.iter().flat_map(|stream| {
-            // A client that has closed stdin reads no further.
-            let heard = stream.entries_before_goodbye.unwrap_or(usize::MAX);
-            let entries = without_cut_line(stream).iter().enumerate();
-            entries.filter_map(move |(place, entry)| {
-                Some((flaw_of(stream, entry, has_batches)?, None, place < heard))
-            })
-        });
-        Ok(weighed("stray_output", "only MCP messages on stdout", flaws.collect()))
-    },
-    ..Rule::preview(Group::Transport, High)
-};
-
-const NOTIFICATION_UNANSWERED: Rule = Rule {
-    id: "transport_stdio_notification_unanswered",
-    title: "A notification gets no response",
-    impact: Impact::breaks(
-        "Claude Code drops the server.",
-        "https://github.com/pzalutski-pixel/sharplens-mcp/issues/6",
-    ),
-    needs: &[Sent(Probe::Control), Need::Cancellation],
-    basis: Basis::spec(V2025_11_25, "basic#notifications"),
-    fix: "Write nothing in reply to a message without an id, not even an error for a method that \
-          the server does not know.",
-    check: |evidence| {
-        let causes: Vec<_> = pipes(evidence)?.iter().flat_map(orphans).collect();
-        let holds = !causes.contains(&Cause::Notification);
-        if holds {
-            // The control follows the notifications, so its answer shows that they were read.
-            evidence.sent(Probe::Control)?;
-            InsufficientData.when(causes.contains(&Cause::Unknown))?;
-        }
-        let expected = "silence after a notification";
-        Ok(Verdict::require(holds, "notification_answered", expected, "a response"))
-    },
-    ..Rule::preview(Group::Transport, Medium)
-};
-
-fn pipes(evidence: &Evidence) -> Result<&[Stream], Skip> {
-    NotApplicable.when(evidence.transport != Some(Transport::Stdio))?;
-    evidence.streams()
-}
-
-/// A process that is ended while it writes leaves the start of a message behind.
-fn without_cut_line(stream: &Stream) -> &[Entry] {
-    match stream.entries.split_last() {
-        Some((Entry::Text(line), rest)) if Stream::is_cut_message(line) => rest,
-        _ => &stream.entries,
-    }
-}
-
-/// Quotes nothing, since a log line holds times and ports that would change the finding.
-fn flaw_of(stream: &Stream, entry: &Entry, has_batches: bool) -> Option<&'static str> {
-    let is_message = |message| is_response(stream, message) || is_call(message);
-    match entry {
-        Entry::Sent(_) => None,
-        Entry::Text(line) if line.is_empty() => Some("a blank line"),
-        Entry::Text(line) if line == "\u{feff}" => Some("a byte order mark"),
-        Entry::Text(line) if Stream::is_length_header(line) => Some("a Content-Length header"),
-        Entry::Text(_) => Some("a line that is not JSON"),
-        Entry::Received(Value::Array(batch)) if has_batches && batch.iter().all(is_message) => None,
-        Entry::Received(message) if is_message(message) => None,
-        Entry::Received(_) => Some("JSON that is no JSON-RPC message"),
-    }
-}
-
-/// A well-formed request or notification.
-fn is_call(message: &Value) -> bool {
-    message["jsonrpc"] == "2.0"
-        && message["method"].is_string()
-        && message.get("params").is_none_or(Value::is_object)
-        && message.get("id").is_none_or(|id| id.is_string() || id.is_number())
-}
-
-const ERRORS_LEAK_NOTHING: Rule = Rule {
-    id: "security_errors_leak_nothing",
-    title: "No error gives internals away",
-    impact: Impact::exposes("Whoever draws this error gets a credential."),
-    needs: &[Sent(Probe::SessionUnknownMethod), Sent(Probe::SessionUnknownResource), Sent(Probe::SessionUnknownPrompt)],
-    basis: Basis::external(
-        "OWASP REST Security Cheat Sheet §Error handling",
-        "https://cheatsheetseries.owasp.org/cheatsheets/REST_Security_Cheat_Sheet.html#error-handling",
-    )
-    .advice(),
-    fix: "Catch failures in every handler and send a short, fixed message. Keep stack traces, file \
-          paths and credentials out of error.message, error.data and HTTP error pages.",
-    check: |evidence| {
-        // Broken JSON is not in the transcript: `security_error_data_leak` judges its answer.
-        let errors: Vec<_> = evidence.streams()?.iter().flat_map(errors_of).collect();
-        NotApplicable.when(errors.is_empty())?;
-        let leaks = errors.iter().flat_map(|(body, request)| {
-            let hurts = move |kind: &str| kind == CREDENTIAL && gives_credential_away(body);
-            leaks_in(body).into_iter().map(move |kind| (format!("a {kind}"), *request, hurts(kind)))
-        });
-        let verdict = weighed("error_leaks", "no internals in an error", leaks.collect());
-        let has_gaps = evidence.streams()?.iter().any(|stream| stream.has_abridged_error);
-        InsufficientData.when(verdict.passed() && has_gaps)?;
-        Ok(verdict)
-    },
-    ..Rule::preview(Group::Security, Medium)
-};
-
-/// Each JSON-RPC error, and the whole body of an HTTP error, with the request if that is known.
-fn errors_of(stream: &Stream) -> impl Iterator<Item = (Body, Option<&Value>)> {
-    let first = || stream.sent().next();
-    stream.entries.iter().filter_map(move |entry| match entry {
-        Entry::Text(text) if !stream.is_success() => Some((Body::Text(text.clone()), first())),
-        Entry::Received(body) if !stream.is_success() => Some((Body::Json(body.clone()), first())),
-        Entry::Received(message) if is_response(stream, message) => {
-            let error = message.get("error").filter(|error| !error.is_null())?;
-            Some((Body::Json(error.clone()), request_of(stream, message)))
-        }
-        _ => None,
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::evidence::Entry::Received;
-    use crate::text::samples::made_up;
-
-    fn request(id: impl Into<Value>) -> Entry {
-        Entry::Sent(json!({"jsonrpc": "2.0", "id": id.into(), "method": "ping"}))
-    }
-
-    fn notification() -> Entry {
-        Entry::Sent(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))
-    }
-
-    fn result(id: impl Into<Value>) -> Entry {
-        Received(json!({"jsonrpc": "2.0", "id": id.into(), "result": {}}))
-    }
-
-    fn error(error: Value) -> Entry {
-        Received(json!({"jsonrpc": "2.0", "id": 1, "error": error}))
-    }
-
-    fn on_stdio(entries: impl Into<Vec<Entry>>) -> Evidence {
-        let transcript = vec![Stream { entries: entries.into(), ..Stream::default() }];
-        Evidence { transcript, ..legacy() }.with_probe(Control, Reply::with_result(json!({})))
-    }
-
-    fn posted(status: u16, answer: Entry) -> Evidence {
-        let mut evidence = on_stdio([request(1), answer]).on_http();
-        evidence.transcript[0].kind = StreamKind::Post;
-        evidence.transcript[0].head = Some(Reply::default().over_http(status));
-        evidence
-    }
+    use crate::rules::protocol::samples::{error, notification, on_stdio, posted, request, result};
+    use crate::rules::protocol::stdout::{NOTIFICATION_UNANSWERED, STDOUT_ONLY_MESSAGES};
 
     #[test]
     fn each_flaw_of_an_envelope_fails_one_rule_on_any_transport() {
@@ -570,50 +396,11 @@ mod tests {
     }
 
     #[test]
-    fn stdout_takes_only_messages() {
-        let with = |entry| on_stdio([entry, request(1), result(1)]);
-        let log = json!({"jsonrpc": "2.0", "method": "notifications/message", "params": {}});
-        STDOUT_ONLY_MESSAGES.assert_passes(with(Received(log.clone())));
-        for stray in [
-            json!({"error": "boom"}),
-            json!({"method": "GET", "id": 1}),
-            json!({"jsonrpc": "2.0", "level": "info"}),
-            json!(3000),
-            json!([log]),
-        ] {
-            STDOUT_ONLY_MESSAGES.assert_fails(with(Received(stray)));
-        }
-        let batch = with(Received(json!([log])));
-        STDOUT_ONLY_MESSAGES
-            .assert_passes(batch.with_greeting("protocolVersion", json!("2025-03-26")));
-        let cut = Entry::Text(r#"{"jsonrpc":"2"#.to_owned());
-        STDOUT_ONLY_MESSAGES.assert_fails(with(cut.clone()));
-        STDOUT_ONLY_MESSAGES.assert_passes(on_stdio([request(1), cut]));
-        let printed = Entry::Text(r#"{"done": True}"#.to_owned());
-        STDOUT_ONLY_MESSAGES.assert_fails(on_stdio([request(1), printed]));
-        STDOUT_ONLY_MESSAGES.assert_inapplicable(posted(200, result(1)));
-    }
-
-    #[test]
     fn bytes_of_another_encoding_fail() {
         let mut evidence = posted(200, result(1));
         UTF_8.assert_passes(&evidence);
         evidence.transcript[0].is_misencoded = true;
         UTF_8.assert_fails(&evidence);
-    }
-
-    #[test]
-    fn a_leak_is_named_by_its_kind_and_request() {
-        let leaking =
-            error(json!({"code": 1, "message": "No", "data": format!("password={}", made_up(12))}));
-        let verdict = (ERRORS_LEAK_NOTHING.check)(&on_stdio([request(1), leaking])).unwrap();
-        assert_eq!(verdict.faults[0].found, "a credential (answering ping)");
-        ERRORS_LEAK_NOTHING.assert_fails(posted(500, Entry::Text(TRACE.to_owned())));
-        let mut plain = posted(200, error(json!({"code": 1, "message": "No"})));
-        ERRORS_LEAK_NOTHING.assert_passes(&plain);
-        plain.transcript[0].has_abridged_error = true;
-        ERRORS_LEAK_NOTHING.assert_lacks_data(&plain);
-        ERRORS_LEAK_NOTHING.assert_inapplicable(posted(200, result(1)));
     }
 
     #[test]
@@ -643,20 +430,5 @@ mod tests {
         let refusing = on_stdio([Entry::Sent(discover), error(json!("No"))]);
         ERROR_CODE.assert_only_advises(&refusing);
         ERROR_CODE.assert_finds_harm(Evidence { stateless: dual().stateless, ..refusing });
-    }
-
-    #[test]
-    fn output_after_the_client_has_left_hurts_nobody() {
-        let mut server = on_stdio([request(1), result(1), Entry::Text("Bye".to_owned())]);
-        STDOUT_ONLY_MESSAGES.assert_finds_harm(&server);
-        server.transcript[0].entries_before_goodbye = Some(2);
-        STDOUT_ONLY_MESSAGES.assert_only_advises(&server);
-    }
-
-    #[test]
-    fn of_all_leaks_only_a_credential_exposes() {
-        let page = |text: String| posted(500, Entry::Text(text));
-        ERRORS_LEAK_NOTHING.assert_finds_harm(page(format!("password={}", made_up(12))));
-        ERRORS_LEAK_NOTHING.assert_only_advises(page(TRACE.to_owned()));
     }
 }

@@ -1,5 +1,7 @@
 //! Which message of the audit each response on a stream belongs to.
 
+use std::collections::BTreeSet;
+
 use crate::rules::prelude::*;
 use crate::spec::LISTEN;
 
@@ -88,4 +90,16 @@ pub fn orphans(stream: &Stream) -> Vec<Cause> {
         }
     }
     causes
+}
+
+/// Each flaw comes with its request, and whether it hurts there. One that hurts nowhere is advice.
+pub fn weighed<Flaw: Into<String> + Clone>(
+    reason: &'static str,
+    expected: &str,
+    flaws: Vec<(Flaw, Option<&Value>, bool)>,
+) -> Verdict {
+    let harmful = flaws.iter().filter(|(.., hurts)| *hurts);
+    let harmful: BTreeSet<String> = harmful.map(|(flaw, ..)| flaw.clone().into()).collect();
+    flaws_by_request(reason, expected, flaws.into_iter().map(|(flaw, request, _)| (flaw, request)))
+        .advice_where(|fault| !harmful.contains(&fault.facet))
 }
