@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::section::{Kind, Outcome, Row, Section, capped};
 use super::text::{Span, Text, Tone, joined, name, prose, quoted, sentence, words};
 use super::view::{MarkdownOptions, View, signed};
-use crate::report::{Diff, Gate, Report};
+use crate::report::{Diff, Finding, Gate, Report};
 use crate::text::Untrusted;
 
 /// Of each kind, so that they cannot crowd out the findings.
@@ -203,7 +203,12 @@ pub fn refresh(view: &View) -> Section {
     let View { report, options, .. } = view;
     // A baseline written from an audit that saw too little would hide what it missed.
     let saw_all = !report.partial && view.in_diff(|diff| &diff.lost_rules).is_empty();
-    let is_due = saw_all && report.diff.as_ref().is_none_or(is_stale);
+    // New harm that failed the gate is to be mended or waived. A refresh would only make it old.
+    let is_blamed =
+        |it: &Finding| report.gate.iter().any(|gate| gate.findings.contains(&it.fingerprint));
+    let hurts =
+        view.in_diff(|diff| &diff.new_findings).iter().any(|it| it.is_harm() && is_blamed(it));
+    let is_due = saw_all && !hurts && report.diff.as_ref().is_none_or(is_stale);
     Section::untitled(options.refresh_command.iter().filter(|_| is_due).map(|command| {
         let command = quoted(command, LONGEST_COMMAND);
         let when = options.baseline_is_at_base.then_some(
