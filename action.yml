@@ -14,6 +14,9 @@ inputs:
   start:
     description: A command that starts the HTTP server at `target`. It is ended after the audit.
     required: false
+  build:
+    description: What makes a fresh checkout runnable, one command on each line. No shell runs them.
+    required: false
   client-id:
     description: Sign in as this OAuth client, with the client-credentials grant.
     required: false
@@ -56,6 +59,9 @@ inputs:
   baseline:
     description: An earlier report to compare with. It is read at the base commit. `artifact` takes the report of a run on the default branch instead.
     required: false
+  against:
+    description: A branch, tag or commit whose server is built, started and compared with. `auto` is the base of the pull request or push.
+    required: false
   artifact-name:
     description: "For `baseline: artifact`, the name under which a later step uploads the report."
     required: false
@@ -73,7 +79,7 @@ inputs:
     description: Fail on harm that the baseline lacks (harm). A severity also counts new findings at or above it.
     required: false
   fail-on-drift:
-    description: Fail when what the server offers has changed since the baseline (breaking or any).
+    description: Fail when what the server offers has changed since the baseline (breaking, semver or any).
     required: false
   max-drop:
     description: Fail when the score is more than this many percentage points below the baseline.
@@ -121,6 +127,9 @@ inputs:
     required: false
   badge-path:
     description: Where to write the score as an SVG badge. By default none is written.
+    required: false
+  release-notes-path:
+    description: Where to write what changed for the server's users, as Markdown. By default nothing is written.
     required: false
   source:
     description: The folder in which to look for the server's definitions. By default the repository's root.

@@ -7,15 +7,17 @@ use super::base;
 use super::inputs::{self, Given, Inputs, ParseFlags};
 use super::job::Job;
 use super::workflow::{self, History, Step};
-use crate::config::options::ConfigChoice;
-use crate::config::{ConfigFile, Variables};
+use crate::config::options::{Against, ConfigChoice};
+use crate::config::{ConfigFile, Options, Variables};
 use crate::support::{Console, Error, files};
 
 const ARTIFACT_KEYWORD: &str = "artifact";
 const ADDRESS_INPUTS: [&str; 2] = ["target", "command"];
 /// Whatever the base gave them, they decide nothing about what passes.
-const NEUTRAL_INPUTS: [&str; 19] = [
+const NEUTRAL_INPUTS: [&str; 21] = [
     "start",
+    "build",
+    "release-notes-path",
     "client-id",
     "client-secret",
     "issuer",
@@ -41,11 +43,19 @@ const NEUTRAL_INPUTS: [&str; 19] = [
 pub enum Place {
     File(PathBuf),
     Artifact(String),
+    Against(Against),
 }
 
 impl Place {
     /// `./artifact` still names a file. A config's paths are joined to its folder, the keyword too.
     pub fn of(inputs: &Inputs, config: Option<&ConfigFile>) -> Option<Self> {
+        let given = &inputs.options.baseline;
+        let of_config = config
+            .filter(|_| given.path.is_none())
+            .and_then(|it| it.options.baseline.against.as_ref());
+        if let Some(against) = given.against.as_ref().or(of_config) {
+            return Some(Self::Against(against.clone()));
+        }
         let (path, keyword) = match (&inputs.options.baseline.path, config) {
             (Some(path), _) => (path, ARTIFACT_KEYWORD.into()),
             (None, config) => {
@@ -65,6 +75,8 @@ pub struct BaseSettings {
     pub then: ConfigFile,
     /// The same of the change.
     pub now: ConfigFile,
+    /// The base's inputs alone, if its workflow has this step.
+    pub inputs: Option<Options>,
     pub baseline: Option<Place>,
     pub history: History,
     /// Whether the change touches the config, the inputs or the list of servers at all.
@@ -115,6 +127,7 @@ impl BaseSettings {
             }
         }
         Ok(Some(Self {
+            inputs: matches!(history, History::Kept { .. }).then(|| inputs.options.clone()),
             baseline: Place::of(inputs, config),
             is_invalid: found.is_err() || matches!(written, Some(Err(_))),
             then,

@@ -5,15 +5,14 @@ use std::path::Path;
 use super::artifact::{Found, Search};
 use super::base::{self, BaseFile};
 use super::base_settings::{BaseSettings, Place};
-use super::git;
 use super::job::Job;
 use super::workflow::History;
+use super::{against, git};
 use crate::app;
 use crate::config::Settings;
 use crate::config::settings::Format;
 use crate::gate::{ACCEPT_LABEL, Acceptance, Baseline};
-use crate::support::{Error, files};
-use crate::text::Redactor;
+use crate::support::{Console, Error, files};
 
 #[derive(Default)]
 pub struct Baselines {
@@ -37,15 +36,16 @@ pub struct Finder<'a> {
     pub job: &'a Job,
     pub settings: &'a Settings,
     pub base: Option<&'a BaseSettings>,
-    pub redactor: &'a Redactor,
+    pub console: &'a Console,
 }
 
 impl Finder<'_> {
     /// A change that moves the baseline is still compared with the one that its base used.
     pub async fn baselines(&self, place: Option<&Place>) -> Result<Baselines, Error> {
         let own = match place {
+            // The run audits its own base, beside the checkout.
+            None | Some(Place::Against(_)) => Lookup::default(),
             Some(place) => self.find(place).await?,
-            None => Lookup::default(),
         };
         let earlier = self.base.and_then(|base| base.baseline.as_ref());
         let Some(earlier) = earlier.filter(|earlier| place != Some(earlier)) else {
@@ -55,7 +55,10 @@ impl Finder<'_> {
             Err(error) if self.job.event.is_proposal() && !self.is_accepted() => return Err(error),
             found => found.unwrap_or_default(),
         };
-        if !matches!(earlier.baseline, Baseline::Found(_) | Baseline::OfMany(_)) {
+        if matches!(
+            earlier.baseline,
+            Baseline::NotAsked | Baseline::Missing { .. } | Baseline::Absent { .. }
+        ) {
             return Ok(Baselines { own, of_base: None });
         }
         if own.is_provisional {
@@ -70,6 +73,13 @@ impl Finder<'_> {
         match place {
             Place::File(path) => self.file(path).await,
             Place::Artifact(name) => self.artifact(name).await,
+            Place::Against(other) => {
+                let base = against::find(other, self.settings, self.base, self.console).await?;
+                Ok(Lookup {
+                    baseline: Box::pin(base.baseline(self.console)).await?,
+                    ..Lookup::default()
+                })
+            }
         }
     }
 
@@ -90,7 +100,8 @@ impl Finder<'_> {
         let first_run = is_added
             || self.base.is_some_and(|base| base.is_new() || base.baseline.is_none())
             || (lacking.is_none() && is_to_be_written);
-        let path = self.redactor.text(&lacking.unwrap_or_else(|| path.display().to_string()));
+        let path =
+            self.console.redactor().text(&lacking.unwrap_or_else(|| path.display().to_string()));
         let baseline = Baseline::Missing { path, first_run };
         Ok(Lookup { baseline, notice: None, is_committed: is_added, is_provisional: first_run })
     }
@@ -139,7 +150,7 @@ impl Finder<'_> {
 
     /// The report that an earlier run on the default branch uploaded.
     async fn artifact(&self, name: &str) -> Result<Lookup, Error> {
-        let Self { job, settings, base, redactor } = *self;
+        let Self { job, settings, base, console } = *self;
         let place = format!("artifact `{name}`");
         let unreadable = |error| base::unreadable("baseline", &place, "actions: read", &error);
         let api = job.api().map_err(unreadable)?;
@@ -170,7 +181,7 @@ impl Finder<'_> {
         let first_run = !search.saw_unusable
             && (is_new
                 || (earlier_step.is_none() && !search.has_run().await.map_err(unreadable)?));
-        let explanation = redactor.text(&search.absence(first_run));
+        let explanation = console.redactor().text(&search.absence(first_run));
         let baseline = Baseline::Absent { explanation, first_run };
         Ok(Lookup { baseline, is_provisional: first_run, ..Lookup::default() })
     }

@@ -1,5 +1,6 @@
 //! The GitHub Action: what the runner gives a step, and what the step gives back.
 
+mod against;
 mod artifact;
 mod base;
 mod base_settings;
@@ -21,5 +22,6 @@ mod scanning;
 mod workflow;
 mod workspace;
 
+pub use against::{job_of_step, refuse_fork};
 pub use publish::publish;
 pub use run::run;

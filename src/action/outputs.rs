@@ -155,6 +155,7 @@ fn of_finding<'r>(finding: &'r Finding, report: &Report) -> Mark<'r> {
 
 fn of_change(change: &SurfaceChange) -> Option<Mark<'_>> {
     let (rank, title) = match change.class {
+        _ if change.waived.is_some() => return None,
         ChangeClass::Breaking => (Severity::High, "mcpscore: breaking change"),
         ChangeClass::Review => (Severity::Medium, "mcpscore: change to review"),
         ChangeClass::Compatible => return None,

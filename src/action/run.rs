@@ -7,7 +7,7 @@ use super::job::Job;
 use super::names::{lasting_name, list_name};
 use super::outputs::{Written, conclude};
 use super::runner::Runner;
-use super::{base, credentials, label, posting, publish, review, scanning};
+use super::{against, base, credentials, label, posting, publish, review, scanning};
 use crate::app::{self, Outcome};
 use crate::config::settings::{Format, Subject};
 use crate::config::{ConfigFile, Options, Settings, Variables};
@@ -97,10 +97,14 @@ impl Action {
         let place = Place::of(&self.inputs, config);
         let baselines = async {
             credentials::keep_from_all(settings)?;
-            Finder { job, settings, base: known, redactor }.baselines(place.as_ref()).await
+            against::refuse_fork(settings)?;
+            let found =
+                Finder { job, settings, base: known, console }.baselines(place.as_ref()).await?;
+            let Some(other) = &settings.against else { return Ok((found, None)) };
+            Ok::<_, Error>((found, Some(against::find(other, settings, known, console).await?)))
         };
         let mut outcome = match baselines.await {
-            Ok(baselines) => {
+            Ok((mut baselines, to_audit)) => {
                 notices.extend(baselines.own.notice.clone());
                 if let Some(path) = &settings.baseline
                     && proposal.is_some()
@@ -110,7 +114,13 @@ impl Action {
                 {
                     notices.push(DELETED.to_owned());
                 }
-                let mut outcome = app::run(settings, &baselines.own.baseline, console).await;
+                let mut outcome;
+                match to_audit {
+                    Some(base) => {
+                        (outcome, baselines.own.baseline) = base.run(settings, console).await
+                    }
+                    None => outcome = app::run(settings, &baselines.own.baseline, console).await,
+                }
                 if job.event.is_proposal() {
                     self.review(&mut outcome, &base, &baselines, console).await;
                 }

@@ -5,8 +5,8 @@ use std::path::{Component, Path, PathBuf};
 
 use super::runner::variable;
 use crate::config::settings::Outputs;
-use crate::support::Error;
 use crate::support::files::Destination;
+use crate::support::{Error, files};
 
 pub struct Workspace {
     root: PathBuf,
@@ -55,9 +55,8 @@ impl Workspace {
             .flat_map(|file| file.ancestors().skip(1).take_while(|folder| !folder.exists()))
             .collect();
         let written = write();
-        let Some(ids) = self.owner else { return Ok(written) };
         for path in files.iter().map(PathBuf::as_path).chain(new_folders).filter(|at| at.exists()) {
-            owner::set(path, ids).map_err(|error| {
+            files::hand_over(path, self.owner).map_err(|error| {
                 let path = path.display();
                 Error::usage(format!("cannot give {path} to the workspace's owner: {error}"), "")
             })?;
@@ -96,7 +95,7 @@ impl Workspace {
 #[cfg(unix)]
 mod owner {
     use std::io;
-    use std::os::unix::fs::{MetadataExt, lchown};
+    use std::os::unix::fs::MetadataExt;
     use std::path::Path;
 
     pub fn of(folder: &Path) -> io::Result<Option<(u32, u32)>> {
@@ -104,10 +103,6 @@ mod owner {
         // A new file is ours, which gives our user id without a system call of our own.
         let is_root = folder.uid() != 0 && tempfile::tempfile()?.metadata()?.uid() == 0;
         Ok(is_root.then(|| (folder.uid(), folder.gid())))
-    }
-
-    pub fn set(path: &Path, (user, group): (u32, u32)) -> io::Result<()> {
-        lchown(path, Some(user), Some(group))
     }
 }
 
@@ -118,10 +113,6 @@ mod owner {
 
     pub fn of(_: &Path) -> io::Result<Option<(u32, u32)>> {
         Ok(None)
-    }
-
-    pub fn set(_: &Path, _: (u32, u32)) -> io::Result<()> {
-        Ok(())
     }
 }
 

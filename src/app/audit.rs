@@ -22,7 +22,7 @@ use crate::text::Untrusted;
 const MOST_FINDINGS: usize = 400_000;
 
 /// A report, and the evidence that it was judged from.
-type Audit = (Report, Recording);
+pub(super) type Audit = (Report, Recording);
 
 pub(super) async fn report(
     settings: &Settings,

@@ -1,6 +1,8 @@
 //! The pipeline: collect, judge, compare with the baseline, gate, render and publish.
 
+pub mod against;
 mod audit;
+mod build;
 mod fleet;
 mod locations;
 mod offline;
@@ -26,15 +28,30 @@ use crate::gate::{self, Baseline, Thresholds, Waiver};
 use crate::report::Document;
 use crate::support::{Console, Error};
 use crate::text::Redactor;
+use audit::Audit;
 use project::Audited;
 use stored::{check_shape, prepare};
 
-/// Audits and gates. It writes nothing: that is for [`Outcome::publish`].
+/// Builds, audits and gates. It writes nothing: that is for [`Outcome::publish`].
 pub async fn run(settings: &Settings, baseline: &Baseline, console: &Console) -> Outcome {
     let is_many = matches!(settings.subject, Subject::Fleet(_) | Subject::Shards(_));
-    if let Err(error) = check_shape(baseline, is_many) {
-        return Outcome::of(Err(error));
+    let ready = async {
+        check_shape(baseline, is_many)?;
+        build::checkout(settings, console).await
+    };
+    match ready.await {
+        Ok(()) => run_built(settings, baseline, None, console).await,
+        Err(error) => Outcome::of(Err(error)),
     }
+}
+
+/// `audited` is the audit of the one server, if that is made already.
+async fn run_built(
+    settings: &Settings,
+    baseline: &Baseline,
+    audited: Option<Result<Audit, Error>>,
+    console: &Console,
+) -> Outcome {
     let search = Search::of_audit(settings);
     let mut outcome = match &settings.subject {
         Subject::Fleet(plan) => {
@@ -45,14 +62,25 @@ pub async fn run(settings: &Settings, baseline: &Baseline, console: &Console) ->
             let fleet = fleet::merge::shards(paths, baseline, &settings.thresholds);
             Outcome::of_document(fleet.map(Box::new).map(Document::Many)).located(&search, console)
         }
-        _ => run_one(settings, baseline, console).await.located(&search, console),
+        _ => {
+            let audited = match audited {
+                Some(audited) => audited,
+                None => audit::report(settings, Audited::Alone, console).await,
+            };
+            gated(audited, settings, baseline, console).located(&search, console)
+        }
     };
     outcome.markdown.refresh_command = settings.refresh_command.clone();
     outcome
 }
 
-async fn run_one(settings: &Settings, baseline: &Baseline, console: &Console) -> Outcome {
-    let (mut report, recording) = match audit::report(settings, Audited::Alone, console).await {
+fn gated(
+    audited: Result<Audit, Error>,
+    settings: &Settings,
+    baseline: &Baseline,
+    console: &Console,
+) -> Outcome {
+    let (mut report, recording) = match audited {
         // The process ends soon, and freeing a large catalog takes as long as reading it.
         Ok((report, seen)) => {
             (Ok(report), offline::record(&ManuallyDrop::new(seen), settings, console))
@@ -70,6 +98,7 @@ async fn run_one(settings: &Settings, baseline: &Baseline, console: &Console) ->
 
 /// What the one server shows of itself.
 pub async fn evidence(settings: &Settings, console: &Console) -> Result<Option<Evidence>, Error> {
+    build::checkout(settings, console).await?;
     let audited = audit::report(settings, Audited::Alone, console).await;
     console.end_progress();
     Ok(audited?.1.server.map(|server| server.evidence))

@@ -12,7 +12,7 @@ use crate::render::{self, MOST_SARIF_RUNS, MarkdownOptions, SarifOptions};
 use crate::report::{self, Document, Fleet, Gate, Report};
 use crate::support::files::{self, Destination};
 use crate::support::{Console, Error, Exit};
-use crate::text::Redactor;
+use crate::text::{Redactor, Untrusted};
 
 /// A caller may adjust the options before it renders or publishes.
 pub struct Outcome {
@@ -77,6 +77,13 @@ impl Outcome {
         self.result.iter().flat_map(Document::reports)
     }
 
+    /// Says in each diff what the baseline was an audit of.
+    pub(super) fn compared_with(mut self, base: &Untrusted) -> Self {
+        let reports = self.result.iter_mut().flat_map(Document::reports_mut);
+        reports.flat_map(|report| &mut report.diff).for_each(|it| it.against = Some(base.clone()));
+        self
+    }
+
     /// Why there is no document.
     pub fn error(&self) -> Option<&Error> {
         self.result.as_ref().err()
@@ -135,6 +142,7 @@ impl Outcome {
             (Ok(report), Format::Markdown) => render::markdown(report, &self.markdown),
             (Ok(report), Format::Sarif) => render::sarif(report, &self.sarif),
             (Ok(report), Format::Junit) => render::junit(report),
+            (Ok(report), Format::ReleaseNotes) => render::release_notes([report], &[]),
             (Ok(_), Format::Recording) => self.recording.clone()?,
             (Ok(report), Format::Baseline) => {
                 render::json(&report::fit_to_commit(report, &files::repository_root()))
@@ -163,7 +171,12 @@ impl Outcome {
             Format::Baseline if fleet.unaudited.is_empty() => {
                 render::json(&report::fit_fleet_to_commit(fleet, &files::repository_root()))
             }
-            Format::Sarif | Format::Baseline | Format::Recording => return None,
+            Format::ReleaseNotes if fleet.unaudited.is_empty() => {
+                render::release_notes(&fleet.reports, &fleet.vanished)
+            }
+            Format::Sarif | Format::Baseline | Format::Recording | Format::ReleaseNotes => {
+                return None;
+            }
         })
     }
 

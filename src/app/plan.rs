@@ -30,7 +30,10 @@ pub(super) fn of_server<'s>(
             Target::Http { url: url.clone(), start: start.as_ref().map(launch) }
         }
         Endpoint::Stdio(command) => Target::Stdio(launch(command)),
-        Endpoint::Script(path) => Target::Stdio(launch(&script_command(path)?)),
+        Endpoint::Script(path) => {
+            let active = std::env::var_os("VIRTUAL_ENV").filter(|path| !path.is_empty());
+            Target::Stdio(launch(&script_command(path, active.map(PathBuf::from))?))
+        }
         Endpoint::Catalog(path) => return Ok(Source::Catalog(path)),
     };
     let (limits, mut needs) = (settings.limits, settings.policy.needs());
@@ -45,26 +48,18 @@ pub(super) fn of_server<'s>(
     })))
 }
 
-fn launch(command: &Command, server: &ServerSettings) -> Launch {
-    let directory = command.folder.as_deref().map(absolute);
-    let mut words = command.words.iter().cloned();
-    let program = words.next().unwrap_or_default();
-    // Platforms disagree on whose working directory a relative program starts from.
-    let program = match &directory {
-        Some(folder) if Path::new(&program).components().count() > 1 => folder.join(program).into(),
-        _ => program,
-    };
-    let environment = server.environment.clone();
-    Launch { program, arguments: words.collect(), environment, directory, user: server.user }
+pub(super) fn launch(command: &Command, server: &ServerSettings) -> Launch {
+    Launch::of(&command.words, command.folder.as_deref(), server.environment.clone(), server.user)
 }
 
-fn script_command(path: &Path) -> Result<Command, Error> {
+/// `active` is the virtual environment that the user has entered.
+pub(super) fn script_command(path: &Path, active: Option<PathBuf>) -> Result<Command, Error> {
     let unusable = |fault: &str, next_step: &str| {
         Error::new(Exit::Unreachable, format!("the target '{}' {fault}", path.display()), next_step)
     };
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     let interpreter = match extension.to_str() {
-        Some("py") => project_python(&absolute(path)),
+        Some("py") => project_python(&absolute(path), active),
         Some("js") => "node".into(),
         _ => {
             let next_step = "Start a URL with http:// or https://. \
@@ -79,8 +74,7 @@ fn script_command(path: &Path) -> Result<Command, Error> {
 }
 
 /// The active virtual environment's Python, else that of one beside or above the script, else PATH's.
-fn project_python(script: &Path) -> OsString {
-    let active = std::env::var_os("VIRTUAL_ENV").filter(|path| !path.is_empty()).map(PathBuf::from);
+fn project_python(script: &Path, active: Option<PathBuf>) -> OsString {
     let nearby = files::up_to_repository_root(script.parent().unwrap_or(script))
         .flat_map(|folder| [folder.join(".venv"), folder.join("venv")]);
     let search_path = std::env::var_os("PATH").unwrap_or_default();

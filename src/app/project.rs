@@ -14,7 +14,7 @@ use crate::support::address;
 
 /// Programs that fetch what they run.
 const RUNNERS: [&str; 8] = ["npx", "bunx", "pnpx", "dlx", "uvx", "pipx", "docker", "podman"];
-const SOURCE_EXTENSIONS: [&str; 6] = ["js", "mjs", "cjs", "ts", "mts", "py"];
+pub(super) const SOURCE_EXTENSIONS: [&str; 6] = ["js", "mjs", "cjs", "ts", "mts", "py"];
 const INSTALLED: [&str; 2] = ["node_modules", "site-packages"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,7 +64,7 @@ fn origin(endpoint: &Endpoint, entry: Option<&Path>) -> Origin {
 }
 
 /// `npx tsx src/index.ts` and `uvx --from . weather` run the checkout all the same.
-fn fetches(command: &Command) -> bool {
+pub(super) fn fetches(command: &Command) -> bool {
     let is_one_of = |part: Option<&std::ffi::OsStr>, names: &[&str]| {
         part.is_some_and(|part| names.iter().any(|name| part == *name))
     };

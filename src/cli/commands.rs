@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use super::{Command, DiffArguments, Request};
+use crate::app::against::Base;
 use crate::config::options::Layer;
 use crate::config::settings::{Format, Outputs};
 use crate::config::{ConfigFile, Options, Settings, Variables};
@@ -47,9 +48,18 @@ async fn audit(options: Options, console: &Console) -> Result<Exit, Error> {
     let settings = Settings::new(options, config.as_ref(), &Variables::of_process(), console)?;
     let console = &console.with_verbosity(settings.options.output.verbose);
     let _watch = app::watch_deadline(&settings, console);
-    let baseline = app::stored_baseline(&settings, console)?;
-    let mut outcome = app::run(&settings, &baseline, console).await;
+    action::refuse_fork(&settings)?;
+    let mut outcome = match &settings.against {
+        Some(against) => {
+            match Base::find(against, &action::job_of_step(&settings)?, &settings, console).await {
+                Ok(base) => base.run(&settings, console).await.0,
+                Err(error) => app::Outcome::of(Err(error)),
+            }
+        }
+        None => app::run(&settings, &app::stored_baseline(&settings, console)?, console).await,
+    };
     if settings.thresholds.fail_on_drift.is_some()
+        && settings.baseline.is_some()
         && !settings.outputs.include(Format::Baseline)
         && let Some(note) = outcome.staleness(None, &settings)
         && let Some(gate) = outcome.gate_mut()

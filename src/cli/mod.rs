@@ -21,7 +21,7 @@ use crate::support::{Console, Error};
 const AFTER_HELP: &str = "\
 Examples:
   mcpscore https://example.com/mcp --fail-under 85
-  mcpscore --baseline mcpscore-baseline.json --max-drop 0 --stdio node build/index.js
+  mcpscore --against main --build 'npm ci' --fail-on-drift breaking --stdio node index.js
   mcpscore --package npm:@acme/weather-mcp
   mcpscore --catalog tools.json --fail-on harm
 
@@ -51,7 +51,7 @@ struct Cli {
 enum Command {
     /// Compare two saved reports, offline
     Diff(Box<DiffArguments>),
-    /// Write a config, a baseline and a workflow for the server in this folder
+    /// Write a config and a workflow for the server in this folder
     Init(crate::init::InitArguments),
     /// Join the reports of shards into one, with one gate
     Merge(Box<MergeArguments>),
@@ -145,7 +145,9 @@ fn usage_error(error: &clap::Error) -> Error {
         return Error::usage("too many arguments", next_step);
     }
     let mut rendered = error.render().to_string();
-    if context(ContextKind::InvalidArg).is_some_and(|flag| flag.starts_with("--start ")) {
+    if context(ContextKind::InvalidArg)
+        .is_some_and(|flag| flag.starts_with("--start ") || flag.starts_with("--build "))
+    {
         // A command can hold a key.
         let command = context(ContextKind::InvalidValue).unwrap_or_default();
         rendered = rendered.replacen(&format!(" '{command}' for"), " for", 1);

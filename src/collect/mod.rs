@@ -4,6 +4,7 @@ pub mod offline;
 mod package;
 mod plan;
 pub mod project;
+pub mod repository;
 mod server;
 pub mod signin;
 

@@ -13,7 +13,7 @@ use super::problem::Problem;
 use super::rules::{RuleTable, renamed};
 use super::table::{Entry, File, Read, Table};
 use super::values::{self, Parsed};
-use crate::gate::Waiver;
+use crate::gate::{Waived, Waiver};
 use crate::report::ConfigFacts;
 use crate::rules::RuleId;
 use crate::support::{Console, Error, files};
@@ -171,6 +171,10 @@ options! {
     pub struct WaiverKeys {
         /// The id of the rule
         pub rule: Option<RuleId> = Kind::new(rule_id, string).key("rule"),
+        /// In place of a rule, the code of one change to the subject
+        pub change: Option<RuleId> = Kind::new(change_code, string).key("change"),
+        /// With `change`, the one place in the item; without it, any
+        pub pointer: Option<String> = text(values::not_blank).key("pointer"),
         /// The item's name; without it, every finding of the rule
         pub subject: Option<String> = text(values::not_blank).key("subject"),
         /// The one server of a list that it holds for; without it, all
@@ -184,13 +188,26 @@ options! {
 
 fn read_waiver(item: &Entry) -> Read<Waiver> {
     // A misspelt key is named before the key that it leaves missing.
-    let WaiverKeys { rule, subject, server, reason, expires } =
+    let WaiverKeys { rule, change, pointer, subject, server, reason, expires } =
         item.table()?.read_whole(Group::read_keys)?;
     let lacks =
         |key, next_step| Problem::new(item.span(), format!("a waiver needs a `{key}`"), next_step);
-    let rule = rule.ok_or_else(|| lacks("rule", "`mcpscore rules` lists every id."))?;
-    let reason = reason.ok_or_else(|| lacks("reason", "Say why the finding is accepted."))?;
-    Ok(Waiver { rule, subject, server, reason, expires })
+    let (rule, waived) = match (rule, change) {
+        (Some(_), Some(_)) => return Err(item.problem("give a `rule` or a `change`, not both")),
+        (_, Some(_)) if subject.is_none() => {
+            return Err(lacks("subject", "Name the item that changes."));
+        }
+        (_, Some(code)) => (code, Waived::Change { pointer }),
+        _ if pointer.is_some() => return Err(lacks("change", "`pointer` goes only with that.")),
+        (Some(rule), _) => (rule, Waived::Findings),
+        _ => return Err(lacks("rule", "`mcpscore rules` lists every id. Or name a `change`.")),
+    };
+    let reason = reason.ok_or_else(|| lacks("reason", "Say why it is accepted."))?;
+    Ok(Waiver { rule, waived, subject, server, reason, expires })
+}
+
+fn change_code(text: &str) -> Parsed<RuleId> {
+    rule_id(text).map_err(|_| "expected the code of a change, such as item_removed".into())
 }
 
 fn renamed_in_waiver(item: &Entry) -> Option<Problem> {

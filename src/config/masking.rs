@@ -156,11 +156,7 @@ fn hide_nested(text: &str, redactor: &Redactor) {
 }
 
 /// The words of a command that runs in `folder`. What they leave out is hidden from here on.
-pub(super) fn shown(
-    words: &[OsString],
-    folder: Option<&Path>,
-    redactor: &Redactor,
-) -> Vec<Untrusted> {
+pub fn shown(words: &[OsString], folder: Option<&Path>, redactor: &Redactor) -> Vec<Untrusted> {
     hide_in_command(words, redactor);
     let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
     let reader = Reader { folder: folder.unwrap_or(Path::new("")), redactor };
@@ -170,7 +166,7 @@ pub(super) fn shown(
 }
 
 /// As Python's `shlex.join` does it, since reports are matched by their target.
-pub(super) fn quoted(words: Vec<Untrusted>) -> String {
+pub fn quoted(words: Vec<Untrusted>) -> String {
     let is_safe = |c: char| c.is_ascii_alphanumeric() || "_@%+=:,./-".contains(c);
     let quote = |word: &Untrusted| match word.unescaped() {
         word if !word.is_empty() && word.chars().all(is_safe) => word.to_owned(),

@@ -136,6 +136,10 @@ impl<'a> Entry<'a> {
         self.value.get_ref().is_table()
     }
 
+    pub fn is_array(&self) -> bool {
+        self.value.get_ref().is_array()
+    }
+
     pub fn table(&self) -> Read<Table<'a>> {
         let table = self.value.get_ref().as_table();
         Ok(Table::new(table.ok_or_else(|| self.problem("expected a table"))?, self.file))
@@ -210,7 +214,7 @@ impl<'a> Entry<'a> {
 
     /// An array of words, or one string with shell-style quoting.
     pub fn command(&self) -> Read<Vec<OsString>> {
-        if !self.value.get_ref().is_array() {
+        if !self.is_array() {
             return self.parse(values::command);
         }
         let words = self.each("", Self::text)?;

@@ -22,7 +22,7 @@ pub type Parsed<T> = Result<T, String>;
 const LONGEST_WAIT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 const MOST_TOKENS: usize = 1_000_000_000;
 const LONGEST_NAME: usize = 100;
-pub const DRIFTS: [Drift; 2] = [Drift::Breaking, Drift::Any];
+pub const DRIFTS: [Drift; 3] = [Drift::Breaking, Drift::Semver, Drift::Any];
 
 pub fn percentage(text: &str) -> Parsed<u32> {
     let whole = points(text).ok().filter(|number| number.fract() == 0.0);

@@ -13,6 +13,10 @@ impl Variables {
         std::env::vars_os().collect()
     }
 
+    pub(super) fn all(&self) -> &[(OsString, OsString)] {
+        &self.0
+    }
+
     pub(super) fn get(&self, name: &str) -> Option<&OsStr> {
         let is_named = |candidate: &OsStr| {
             if cfg!(windows) { candidate.eq_ignore_ascii_case(name) } else { candidate == name }

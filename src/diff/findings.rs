@@ -384,8 +384,14 @@ mod tests {
     fn a_waiver_holds_through_its_last_day_and_is_stale_only_on_evidence() {
         let last_day = jiff::civil::date(2030, 6, 30);
         let (subject, expires) = (Some("old".to_owned()), Some(last_day));
-        let waivers =
-            [Waiver { rule: RULE.into(), subject, server: None, reason: "Known".into(), expires }];
+        let waivers = [Waiver {
+            waived: Default::default(),
+            rule: RULE.into(),
+            subject,
+            server: None,
+            reason: "Known".into(),
+            expires,
+        }];
         for (mut report, today, status) in [
             (faulting(&["old"]), last_day, WaiverStatus::Active),
             (faulting(&["old"]), last_day.tomorrow().unwrap(), WaiverStatus::Expired),

@@ -4,6 +4,7 @@ pub mod findings;
 mod schema;
 mod sentences;
 pub mod surface;
+pub mod version;
 
 #[cfg(any(test, fuzzing))]
 pub use schema::change::Direction;
@@ -13,7 +14,7 @@ pub use schema::compare_schemas;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::evidence::{Skip, Transport};
-use crate::report::{Diff, Mismatch, Report, RuleResult, Score};
+use crate::report::{ChangeClass, Diff, Mismatch, Report, RuleResult, Score};
 use crate::rules::RuleId;
 use findings::Comparison;
 
@@ -34,7 +35,9 @@ pub fn between(old: &Report, new: &Report) -> Diff {
         .collect();
     let drift = surface::between(old, new);
     let findings = Comparison { old, new, drift: &drift };
+    let breaks = drift.changes.iter().any(|change| change.class == ChangeClass::Breaking);
     Diff {
+        next_version: version::of(old).filter(|_| breaks).and_then(version::next_breaking),
         new_findings: findings.added(),
         resolved_findings: findings.resolved(),
         unchecked_findings: findings.unchecked(),

@@ -1,7 +1,7 @@
 //! What a run is compared with, or why there is nothing.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::report::{Document, Finding, Fleet, Report, SurfaceItem};
 use crate::text::json::{for_each_text, map_text};
@@ -21,7 +21,17 @@ pub enum Baseline {
         explanation: Untrusted,
         first_run: bool,
     },
+    /// A base that did not build or start, and its last lines. The label excuses it, so that a fix can merge.
+    Unstarted {
+        explanation: Untrusted,
+        output: Vec<Untrusted>,
+    },
     Found(Box<Report>),
+    /// One for each server of a list, and the names of the servers that the list has lost.
+    OfEach {
+        servers: BTreeMap<Untrusted, Baseline>,
+        gone: Vec<Untrusted>,
+    },
     /// Nothing that a single report can be compared with.
     OfMany(Box<Fleet>),
 }
@@ -45,6 +55,14 @@ impl Baseline {
         let earlier = match &mut baseline {
             Self::Found(report) => std::slice::from_mut(&mut **report),
             Self::OfMany(fleet) => &mut fleet.reports[..],
+            Self::OfEach { servers, .. } => {
+                for new in reports {
+                    if let Some(Self::Found(old)) = servers.get_mut(new.label()) {
+                        align(old, new, redactor, &strictest);
+                    }
+                }
+                &mut []
+            }
             _ => &mut [],
         };
         for old in earlier {

@@ -108,12 +108,29 @@ impl<'r> Decision<'r> {
             self.gate.fail(&format!("{gap} Compare like with like, or write the baseline again."));
         }
         let (mildest, label) = match drift {
-            Drift::Breaking => (ChangeClass::Breaking, "Breaking changes"),
+            Drift::Breaking | Drift::Semver => (ChangeClass::Breaking, "Breaking changes"),
             Drift::Any => (ChangeClass::Compatible, "The surface differs from the baseline"),
         };
-        let changes = diff.surface_changes.iter().filter(|change| change.class >= mildest);
-        if changes.clone().next().is_some() {
-            self.fail_for_change(&format!("{label}: {}.", listed(changes.map(change_label))));
+        let changes =
+            diff.surface_changes.iter().filter(|it| it.class >= mildest && it.waived.is_none());
+        if changes.clone().next().is_none() {
+            return;
+        }
+        let remedy = match (drift, &diff.next_version) {
+            (Drift::Semver, Some(next)) => {
+                format!(" They ask for version {} in serverInfo.", next.unescaped())
+            }
+            (Drift::Semver, None) => {
+                " The baseline's serverInfo has no semantic version to rise from.".to_owned()
+            }
+            _ => String::new(),
+        };
+        self.fail_for_change(&format!("{label}: {}.{remedy}", listed(changes.map(change_label))));
+    }
+
+    pub(super) fn release_notes(&mut self) {
+        if !matches!(self.baseline, Baseline::Found(_)) {
+            self.comparison("release_notes", "no release notes can be written");
         }
     }
 
@@ -127,8 +144,12 @@ impl<'r> Decision<'r> {
                 "There is no baseline at {}, so {blind}. Write one with --write-baseline and commit it.",
                 path.unescaped()
             )),
-            Baseline::NotAsked | Baseline::OfMany(_) => {
-                self.gate.fail(&format!("Without a baseline, {blind}. Name one with --baseline."));
+            Baseline::Unstarted { explanation, .. } => {
+                self.require_listings(&ListKind::ALL);
+                self.fail_for_change(explanation.unescaped());
+            }
+            Baseline::NotAsked | Baseline::OfMany(_) | Baseline::OfEach { .. } => {
+                self.gate.fail(&format!("Without a baseline, {blind}. Name one with --against or --baseline."));
             }
             Baseline::Found(_) => {}
         }
@@ -158,6 +179,12 @@ impl<'r> Decision<'r> {
             && (*first_run || !is_needed)
         {
             self.gate.note(explanation.unescaped());
+        }
+        if let Baseline::Unstarted { explanation, output } = self.baseline {
+            self.gate.base_output.clone_from(output);
+            if !is_needed {
+                self.gate.note(explanation.unescaped());
+            }
         }
         let Baseline::Missing { path, first_run } = self.baseline else { return };
         let path = path.unescaped();

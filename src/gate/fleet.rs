@@ -49,6 +49,10 @@ fn joined(mut stored: Gate, now: Gate) -> Gate {
 }
 
 fn apply_to_member(report: &mut Report, baseline: &Baseline, thresholds: &Thresholds) {
+    if let Baseline::OfEach { servers, .. } = baseline {
+        let own = servers.get(report.label());
+        return apply(report, own.unwrap_or(&Baseline::NotAsked), thresholds);
+    }
     let Baseline::OfMany(old) = baseline else { return apply(report, baseline, thresholds) };
     let name = report.label().clone();
     match old.report_of(&name) {
@@ -64,7 +68,7 @@ fn apply_to_member(report: &mut Report, baseline: &Baseline, thresholds: &Thresh
 /// A new server has no score to drop from and no client to break, but all its findings are new.
 fn apply_to_newcomer(report: &mut Report, thresholds: &Thresholds) {
     let is_accepted = thresholds.acceptance == Acceptance::Given;
-    let own = Thresholds { max_drop: None, fail_on_new: None, fail_on_drift: None, ..*thresholds };
+    let own = thresholds.without_comparisons();
     let baseline = &Baseline::NotAsked;
     apply(report, baseline, &own);
     let (acceptance, gate) = (thresholds.acceptance, report.gate.take().unwrap_or_default());
@@ -87,9 +91,13 @@ fn apply_to_newcomer(report: &mut Report, thresholds: &Thresholds) {
 }
 
 fn vanished(fleet: &Fleet, baseline: &Baseline, thresholds: &Thresholds) -> Vec<Vanished> {
-    let Baseline::OfMany(old) = baseline else { return Vec::new() };
+    let earlier = match baseline {
+        Baseline::OfMany(old) => &old.servers,
+        Baseline::OfEach { gone, .. } => gone,
+        _ => return Vec::new(),
+    };
     let fails_gate = thresholds.needs_baseline() && thresholds.acceptance != Acceptance::Given;
-    let gone = old.servers.iter().filter(|name| fleet.covers(name) && !fleet.lists(name));
+    let gone = earlier.iter().filter(|name| fleet.covers(name) && !fleet.lists(name));
     gone.map(|name| Vanished { name: name.clone(), fails_gate }).collect()
 }
 
@@ -102,7 +110,7 @@ fn overall(fleet: &Fleet) -> Gate {
     }
     for Vanished { name, fails_gate } in &fleet.vanished {
         let text = "The baseline has this server, and the list does not. \
-                    If that is meant, write the baseline again";
+                    If that is meant, write any baseline file again";
         if *fails_gate {
             gate.fail(&about(
                 name,

@@ -146,7 +146,14 @@ mod tests {
             gate(&now, &old, Thresholds { acceptance: Acceptance::Given, ..on_new(Harm) });
         assert!(accepted.passed && accepted.findings.is_empty());
         let (subject, reason) = (Some("new".to_owned()), "Known".to_owned());
-        let waiver = Waiver { rule: "h".into(), subject, server: None, reason, expires: None };
+        let waiver = Waiver {
+            waived: Default::default(),
+            rule: "h".into(),
+            subject,
+            server: None,
+            reason,
+            expires: None,
+        };
         waive(&mut now, &[waiver], jiff::civil::date(2026, 1, 1), &Redactor::default());
         assert!(gate(&now, &old, on_new(Harm)).passed);
         assert_fails(gate(&now, &old, fail_on(Harm)), "Harm: h on `old`.");

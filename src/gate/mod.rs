@@ -6,6 +6,7 @@ mod changes;
 mod decision;
 mod fleet;
 mod harm;
+mod intended;
 mod levels;
 #[cfg(test)]
 pub mod samples;
@@ -20,7 +21,7 @@ pub use baseline::Baseline;
 pub use fleet::{apply_to_fleet, tighten};
 pub use stale::staleness;
 pub use thresholds::{ACCEPT_LABEL, Acceptance, Drift, Thresholds};
-pub use waivers::{Waiver, waive};
+pub use waivers::{Waived, Waiver, waive};
 
 use crate::diff;
 use crate::report::{Gate, Report, SeverityGate};
@@ -34,6 +35,7 @@ pub fn apply(report: &mut Report, baseline: &Baseline, thresholds: &Thresholds) 
         _ => None,
     };
     report.diff = old.map(|old| diff::between(old, report));
+    let intended = intended::mark(report, old, thresholds);
     let severity_gate = thresholds.fail_on.map(|fail_on| {
         let failed = rules_of(tripping(report, report.all_findings(), fail_on));
         SeverityGate { fail_on, failed }
@@ -43,7 +45,7 @@ pub fn apply(report: &mut Report, baseline: &Baseline, thresholds: &Thresholds) 
     }
     let (acceptance, gate) = (thresholds.acceptance, Gate { passed: true, ..Gate::default() });
     let mut gate = decide(Decision { report, baseline, old, acceptance, gate }, thresholds);
-    waivers::notes(report).iter().for_each(|note| gate.note(note));
+    waivers::notes(report).iter().chain(&intended).for_each(|note| gate.note(note));
     if let Some(smoke) = &report.smoke {
         smoke::apply(smoke, &mut gate);
     }
@@ -76,7 +78,10 @@ fn decide(mut decision: Decision, thresholds: &Thresholds) -> Gate {
     if let Some(budget) = thresholds.budget_tokens {
         decision.budget_tokens(budget);
     }
-    decision.explain_missing(thresholds.needs_baseline());
+    if thresholds.writes_release_notes {
+        decision.release_notes();
+    }
+    decision.explain_missing(thresholds.needs_baseline() || thresholds.writes_release_notes);
     decision.gate
 }
 

@@ -210,6 +210,7 @@ mod tests {
             (plain(), "delete", WaiverStatus::Unchecked, true),
         ] {
             let waiver = Waiver {
+                waived: Default::default(),
                 server: None,
                 rule: DENIED.into(),
                 subject: Some(subject.into()),

@@ -7,8 +7,10 @@ use crate::report::Report;
 use crate::text::Untrusted;
 
 /// The codes of a new item, argument or output field.
-const ADDITIONS: [&str; 7] = [
+const ADDITIONS: [&str; 9] = [
     "item_added",
+    "argument_renamed",
+    "property_renamed",
     crate::report::ITEM_RENAMED,
     "optional_argument_added",
     "required_argument_added",

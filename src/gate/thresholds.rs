@@ -15,12 +15,19 @@ pub struct Thresholds {
     pub fail_on_new: Option<FailOn>,
     pub fail_on_drift: Option<Drift>,
     pub budget_tokens: Option<usize>,
+    /// They must not come out empty for want of a baseline.
+    pub writes_release_notes: bool,
     pub acceptance: Acceptance,
 }
 
 impl Thresholds {
     pub fn needs_baseline(&self) -> bool {
         self.max_drop.is_some() || self.fail_on_new.is_some() || self.fail_on_drift.is_some()
+    }
+
+    pub fn without_comparisons(self) -> Self {
+        let (max_drop, fail_on_new, fail_on_drift) = (None, None, None);
+        Self { max_drop, fail_on_new, fail_on_drift, writes_release_notes: false, ..self }
     }
 }
 
@@ -54,6 +61,8 @@ impl Acceptance {
 pub enum Drift {
     Any,
     Breaking,
+    /// As `Breaking`, unless the server's version rises enough.
+    Semver,
 }
 
 impl Drift {

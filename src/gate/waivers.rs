@@ -10,7 +10,9 @@ use crate::text::{Redactor, Untrusted, closest};
 
 #[derive(Clone, Debug)]
 pub struct Waiver {
+    /// Or the code of a change.
     pub rule: RuleId,
+    pub waived: Waived,
     pub subject: Option<String>,
     /// The one server of a list that it holds for.
     pub server: Option<String>,
@@ -19,10 +21,29 @@ pub struct Waiver {
     pub expires: Option<Date>,
 }
 
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Waived {
+    #[default]
+    Findings,
+    /// Anywhere in the item, or at one place.
+    Change { pointer: Option<String> },
+}
+
 impl Waiver {
+    /// Whether the two are for changes at different places of an item.
+    pub fn is_elsewhere_than(&self, other: &Self) -> bool {
+        self.pointer().zip(other.pointer()).is_some_and(|(own, other)| own != other)
+    }
+
+    fn pointer(&self) -> Option<&String> {
+        if let Waived::Change { pointer } = &self.waived { pointer.as_ref() } else { None }
+    }
+
     /// Whether this accepts all that `other` does, for however long.
     pub fn includes(&self, other: &Self) -> bool {
         self.rule == other.rule
+            && (self.waived == Waived::Findings) == (other.waived == Waived::Findings)
+            && (self.pointer().is_none() || self.pointer() == other.pointer())
             && (self.subject.is_none() || self.subject == other.subject)
             && (self.server.is_none() || self.server == other.server)
     }
@@ -42,6 +63,8 @@ pub fn waive(report: &mut Report, waivers: &[Waiver], today: Date, redactor: &Re
     let judge = |waiver: &Waiver| {
         let mut used = WaiverUse {
             rule_id: waiver.rule.clone(),
+            of_change: waiver.waived != Waived::Findings,
+            pointer: waiver.pointer().map(|pointer| redactor.text(pointer)),
             subject: waiver.subject.as_ref().map(|name| redactor.text(name)),
             server: waiver.server.as_deref().map(server_name),
             reason: redactor.text(&waiver.reason),
@@ -53,7 +76,7 @@ pub fn waive(report: &mut Report, waivers: &[Waiver], today: Date, redactor: &Re
         used.status = match used.findings {
             _ if waiver.last_day() < today => WaiverStatus::Expired,
             1.. => WaiverStatus::Active,
-            0 if would_show_fault(report, waiver) => WaiverStatus::Stale,
+            0 if !used.of_change && would_show_fault(report, waiver) => WaiverStatus::Stale,
             0 => WaiverStatus::Unchecked,
         };
         used
@@ -129,6 +152,9 @@ fn complaint(waiver: &WaiverUse) -> Option<String> {
             let next =
                 if waiver.findings > 0 { "Mend the fault, or renew it" } else { "Remove it" };
             format!("expired after {}. {next}.", day.unescaped())
+        }
+        (WaiverStatus::Stale, _) if waiver.of_change => {
+            "matches no change. If it is merged, remove it.".to_owned()
         }
         (WaiverStatus::Stale, _) if rules::ids().all(|id| id != rule) => {
             match closest(rule, rules::ids()) {

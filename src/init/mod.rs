@@ -1,4 +1,4 @@
-//! `mcpscore init`: a config, a baseline and a workflow for the server in the working directory.
+//! `mcpscore init`: a config and a workflow for the server in the working directory.
 
 mod compiled;
 mod node;
@@ -25,9 +25,9 @@ use project::{Folder, Server};
 const COMMIT: &str = "run `mcpscore` to see the findings, and commit these files.";
 const AGAIN: &str = "run `mcpscore init` again to write the baseline. Its gates fail until then.";
 
-/// Writes whichever of the three files is missing, so a second run finishes the first.
+/// Writes whichever of its files is missing, so a second run finishes the first.
 pub async fn run(arguments: InitArguments, console: &Console) -> Result<Exit, Error> {
-    let folder = Folder::current()?;
+    let folder = Folder::current().await?;
     let wants_plan = arguments.security;
     // A new `mcpscore.toml` would hide a `[tool.mcpscore]` table, which is as good as overwriting it.
     let (mut config, server, new_text) = match ConfigFile::first_of(FILE_NAMES.map(Into::into))? {
@@ -37,7 +37,7 @@ pub async fn run(arguments: InitArguments, console: &Console) -> Result<Exit, Er
         }
         None => {
             let server = Server::of(arguments, &folder)?;
-            let text = texts::config(&server);
+            let text = texts::config(&server, server.has_base(&folder));
             let config = ConfigFile::parse(Path::new(FILE_NAMES[0]), text.as_bytes())?;
             (config.unwrap_or_default(), server, Some(text))
         }
@@ -124,10 +124,21 @@ async fn write_baseline(
     server: &Server,
     console: &Console,
 ) -> Result<String, Error> {
+    if settings.against.is_some() {
+        let outcome = app::run(settings, &Baseline::NotAsked, console).await;
+        outcome.error().into_iter().for_each(|error| console.caution(error));
+        let Some(report) = outcome.reports().next() else {
+            return Ok("correct [server] in the config until `mcpscore` runs.".to_owned());
+        };
+        say(&format!("The server scores {}%.", report.main_score().percentage()), console)?;
+        return Ok(COMMIT.to_owned());
+    }
     let Some(path) = &settings.baseline else {
-        return Ok("to gate on changes, set `path` under [baseline] in the config, and run \
+        return Ok(
+            "to gate on changes, set `against` or `path` under [baseline] in the config, and run \
                    `mcpscore init` again."
-            .to_owned());
+                .to_owned(),
+        );
     };
     if exists(path) {
         return tell("Kept", path, console).map(|()| COMMIT.to_owned());

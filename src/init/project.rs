@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::config::options::NamedValue;
+use crate::app::against;
+use crate::collect::repository::Repository;
+use crate::config::options::{Command, NamedValue};
 use crate::support::{Error, files};
 
 #[derive(Default)]
@@ -20,13 +22,21 @@ pub(super) struct Server {
     pub toolchain: Toolchain,
 }
 
+impl Server {
+    /// Whether another commit of it can be built and started, so that it needs no baseline file.
+    pub fn has_base(&self, folder: &Folder) -> bool {
+        let words = self.command.iter().map(Into::into).collect();
+        folder.has_commit && against::runs_the_source(&Command { words, folder: None })
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Toolchain {
     /// The action that installs it, and that action's input.
     pub setup: Option<(&'static str, Option<(String, String)>)>,
     /// Shell commands that only a fresh runner needs.
     pub bootstrap: Vec<String>,
-    /// Shell commands that install the dependencies and build the server.
+    /// Commands that install the dependencies and build the server. They need no shell.
     pub prepare: Vec<String>,
     /// Variables that it needs, which a server does not inherit.
     pub pass_env: Vec<String>,
@@ -40,15 +50,19 @@ pub(super) struct Toolchain {
 pub(super) struct Folder {
     /// The steps down from the repository's root.
     pub steps: Vec<String>,
+    pub has_commit: bool,
 }
 
 impl Folder {
-    pub fn current() -> Result<Self, Error> {
+    pub async fn current() -> Result<Self, Error> {
         let inside =
             files::path_in(&files::repository_root(), Path::new(".")).ok_or_else(|| {
                 Error::usage("cannot read the working directory", "Run from the server's folder.")
             })?;
-        Ok(Self { steps: inside.split_terminator('/').map(str::to_owned).collect() })
+        let root = files::repository_root();
+        let has_commit = files::is_root(&root)
+            && Repository { root, ..Repository::default() }.has_commit().await;
+        Ok(Self { steps: inside.split_terminator('/').map(str::to_owned).collect(), has_commit })
     }
 
     /// The repository's root, from here.

@@ -33,6 +33,9 @@ impl Environment {
         } else {
             folders
                 .find(|name| has(&format!("{name}/bin/python")))
+                // A build must not install into the user's own Python.
+                .or((folder.has_commit && cfg!(unix) && declares_needs(manifest))
+                    .then_some(".venv"))
                 .map_or(Self::OnPath, Self::Virtual)
         }
     }
@@ -46,6 +49,13 @@ impl Environment {
             Self::OnPath => owned(&[program]),
         }
     }
+}
+
+fn declares_needs(manifest: &Value) -> bool {
+    manifest["project"].is_object()
+        || manifest["build-system"].is_object()
+        || has(REQUIREMENTS)
+        || has("setup.py")
 }
 
 pub(super) fn is_here() -> bool {
@@ -90,7 +100,7 @@ fn command(manifest: &Value, environment: Environment) -> Option<Vec<String>> {
     if let Some((name, (module, function))) = project::likeliest(scripts) {
         let is_installed = match environment {
             Environment::Uv | Environment::Poetry => manifest["build-system"].is_object(),
-            Environment::Virtual(folder) => has(&format!("{folder}/bin/{name}")),
+            Environment::Virtual(_) => true,
             Environment::OnPath => false,
         };
         if is_installed {
@@ -117,9 +127,9 @@ fn toolchain(manifest: &Value, environment: Environment, folder: &Folder) -> Too
     let is_package = manifest["project"].is_object() || manifest["build-system"].is_object();
     let wanted = if has(REQUIREMENTS) {
         let has_scripts = manifest["project"]["scripts"].is_object();
-        Some(if has_scripts { "-r requirements.txt ." } else { "-r requirements.txt" })
+        Some(if has_scripts { "-r requirements.txt -e ." } else { "-r requirements.txt" })
     } else if is_package || has("setup.py") {
-        Some(".")
+        Some("-e .")
     } else {
         // A lone script declares nothing, and most likely imports the official SDK.
         is_here().then_some("mcp")
@@ -143,9 +153,12 @@ fn toolchain(manifest: &Value, environment: Environment, folder: &Folder) -> Too
             ..python
         },
         Environment::Virtual(name) => {
-            Toolchain { bootstrap: vec![format!("python3 -m venv {name}")], prepare, ..python }
+            let prepare = [vec![format!("python3 -m venv {name}")], prepare].concat();
+            Toolchain { prepare, pass_env: words("LD_LIBRARY_PATH"), ..python }
         }
         // The Python of `setup-python` finds its own library through this variable.
-        Environment::OnPath => Toolchain { prepare, pass_env: words("LD_LIBRARY_PATH"), ..python },
+        Environment::OnPath => {
+            Toolchain { bootstrap: prepare, pass_env: words("LD_LIBRARY_PATH"), ..python }
+        }
     }
 }

@@ -8,11 +8,19 @@ use crate::config::ConfigFile;
 use crate::config::options::Source;
 use crate::support::{Error, files};
 
-const GATES: &str = r#"
+const BASE: &str = r#"
+# Each run also builds and starts the commit that the change builds on, and compares the two.
+[baseline]
+against = "auto"
+"#;
+
+const FILE: &str = r#"
 # After a change that you intend: mcpscore --write-baseline mcpscore-baseline.json
 [baseline]
 path = "mcpscore-baseline.json"
+"#;
 
+const GATES: &str = r#"
 # Red only if a change would hurt a user. What the baseline already has fails nothing.
 [gate]
 fail_on_new = "harm"
@@ -23,7 +31,7 @@ fail_on_drift = "breaking"
 const AUDIT_JOB: &str = "  audit:
     runs-on: ubuntu-latest
     permissions:
-      contents: read # the checkout, and the baseline at the base commit
+      contents: read # the checkout, and the base commit
       pull-requests: write # the comment
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
@@ -31,12 +39,15 @@ const AUDIT_JOB: &str = "  audit:
           persist-credentials: false
 ";
 
-pub(super) fn config(server: &Server) -> String {
+pub(super) fn config(server: &Server, has_base: bool) -> String {
     let mut lines = vec!["[server]".to_owned()];
     lines.extend(server.url.iter().map(|url| format!("url = {}", quoted(url))));
     if !server.command.is_empty() {
         let key = if server.url.is_some() { "start" } else { "command" };
         lines.push(format!("{key} = {}", list(&server.command)));
+    }
+    if has_base && !server.toolchain.prepare.is_empty() {
+        lines.push(format!("build = {}", list(&server.toolchain.prepare)));
     }
     if server.toolchain.starts_slowly {
         lines.push("startup_timeout = 900 # seconds, since the first start compiles".to_owned());
@@ -59,7 +70,7 @@ pub(super) fn config(server: &Server) -> String {
         };
         lines.push(format!("{} = {value}", quoted(&variable.name)));
     }
-    lines.join("\n") + "\n" + GATES
+    lines.join("\n") + "\n" + if has_base { BASE } else { FILE } + GATES
 }
 
 /// A JSON string is also one in TOML and in YAML, and stays on one line.
@@ -90,7 +101,7 @@ pub(super) fn workflow(
     format!(
         "name: {name}\n\non:\n  pull_request:\n  push:\n    branches: [{branch}]\n\n\
          permissions: {{}}\n\njobs:\n{AUDIT_JOB}{}{}",
-        toolchain_steps(server, folder),
+        toolchain_steps(server, folder, config),
         audit_step(server, folder, config, runs_plan),
     )
 }
@@ -111,7 +122,7 @@ fn default_branch(folder: &Folder) -> String {
         .unwrap_or_else(|| if is_master { "master" } else { "main" }.to_owned())
 }
 
-fn toolchain_steps(server: &Server, folder: &Folder) -> String {
+fn toolchain_steps(server: &Server, folder: &Folder, config: &ConfigFile) -> String {
     let toolchain = &server.toolchain;
     let mut steps = String::new();
     if let Some((action, inputs)) = &toolchain.setup {
@@ -119,7 +130,8 @@ fn toolchain_steps(server: &Server, folder: &Folder) -> String {
         steps +=
             &mapping("with", inputs.iter().map(|(name, value)| (name.as_str(), scalar(value))));
     }
-    for command in toolchain.bootstrap.iter().chain(&toolchain.prepare) {
+    let prepare = toolchain.prepare.iter().filter(|_| config.options.server.build.is_empty());
+    for command in toolchain.bootstrap.iter().chain(prepare) {
         steps += &format!("      - run: {command}\n");
         if !folder.steps.is_empty() {
             steps += &format!("        working-directory: {}\n", scalar(&folder.steps.join("/")));

@@ -70,7 +70,7 @@ struct Config {
     /// Turn a rule off, or give it a severity
     #[schemars(schema_with = "rule_settings")]
     rules: (),
-    /// Findings that fail no gate
+    /// Findings and changes that fail no gate
     waivers: Vec<Keys<WaiverKeys>>,
 }
 
@@ -220,7 +220,9 @@ fn schema() -> Value {
     let mut schema = generator.into_root_schema_for::<Both<Keys<Options>, Config>>().to_value();
     schema["title"] = "mcpscore.toml".into();
     schema["properties"]["servers"]["items"]["required"] = json!(["name"]);
-    schema["properties"]["waivers"]["items"]["required"] = json!(["rule", "reason"]);
+    schema["properties"]["waivers"]["items"]["required"] = json!(["reason"]);
+    schema["properties"]["waivers"]["items"]["oneOf"] =
+        json!([{"required": ["rule"]}, {"required": ["change", "subject"]}]);
     let severities = values::severities().map(|(name, _)| name);
     schema["$defs"] = json!({"rule_setting": choice(["off"].into_iter().chain(severities))});
     schema

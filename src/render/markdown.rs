@@ -5,9 +5,9 @@
 use super::inert;
 use super::outline::{
     self, Format, Kind, Mark, MarkdownOptions, Place, Row, Section, Span, Text, Tone, View, fleet,
-    name, summary,
+    name, release, summary,
 };
-use crate::report::{Fleet, Report};
+use crate::report::{Fleet, Report, Vanished};
 use crate::text::Untrusted;
 
 /// Lines shown under each entry, tried in turn until the text fits.
@@ -92,6 +92,19 @@ fn whole_lines(mut text: String, max_bytes: usize) -> String {
     text
 }
 
+/// What changed for the users of these servers, whole however long it is.
+pub fn release_notes<'r>(
+    reports: impl IntoIterator<Item = &'r Report>,
+    gone: &[Vanished],
+) -> String {
+    let sections =
+        release::sections(reports, gone).into_iter().map(|section| match section.title {
+            "" => entries(&section).concat(),
+            title => format!("### {title}\n\n{}", entries(&section).concat()),
+        });
+    Vec::from_iter(sections).join("\n")
+}
+
 /// The summary of an audit that could not run.
 pub fn markdown_failure(cause: &Untrusted, options: &MarkdownOptions) -> String {
     whole_lines(blocks(&summary::failure(cause, options)), options.max_bytes)
@@ -164,6 +177,10 @@ fn entries(section: &Section) -> Vec<String> {
         _ if !row.cells.is_empty() => table_row(row),
         Kind::Heading => entry("## ", row),
         Kind::Notice => entry("> ", row),
+        Kind::Toml => {
+            let lines = String::from_iter(row.below.iter().map(|line| line.plain() + "\n"));
+            format!("{}\n\n```toml\n{lines}```\n", drawn(&row.text))
+        }
         Kind::Line if section.title.is_empty() => entry("", row),
         _ => entry("- ", row),
     }));

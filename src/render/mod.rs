@@ -11,7 +11,7 @@ mod terminal;
 
 pub use badge::badge;
 pub use junit::{junit, junit_failure, junit_of_fleet};
-pub use markdown::{markdown, markdown_failure, markdown_of_fleet};
+pub use markdown::{markdown, markdown_failure, markdown_of_fleet, release_notes};
 pub use outline::{MarkdownOptions, prose, statement, subject_of};
 pub use sarif::{Accepted, MOST_SARIF_RUNS, SarifOptions, closing_run, sarif, sarif_of_fleet};
 pub use terminal::{terminal_of, terminal_of_fleet};

@@ -15,6 +15,12 @@ use crate::text::Untrusted;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Diff {
+    /// What was audited to serve as the baseline, such as `commit 1a2b3c4`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub against: Option<Untrusted>,
+    /// Beside a breaking change: the lowest version that semantic versioning allows for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_version: Option<Untrusted>,
     pub score_delta: Option<f64>,
     pub readiness_delta: Option<f64>,
     pub package_delta: Option<f64>,
@@ -138,6 +144,9 @@ pub struct Gate {
     /// The fingerprints of the findings that failed it.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub findings: BTreeSet<Untrusted>,
+    /// The last lines of a base that did not build or start.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub base_output: Vec<Untrusted>,
     /// It decides the exit code, and is no part of the document.
     #[serde(skip)]
     pub only_checks_failed: bool,
@@ -198,9 +207,17 @@ pub struct SurfaceChange {
     pub text: Option<TextChange>,
     #[serde(default)]
     pub location: Option<Location>,
+    /// Why it fails no gate: a waiver's reason, or the rise of the version.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waived: Option<Untrusted>,
 }
 
 impl SurfaceChange {
+    /// What a waiver names it by.
+    pub fn subject(&self) -> Untrusted {
+        self.name.clone().unwrap_or_else(|| self.kind.as_str().into())
+    }
+
     /// The name that the source has now, where a rename is listed under the old one.
     pub fn current_name(&self) -> Option<&Untrusted> {
         let is_rename =
@@ -230,7 +247,13 @@ pub struct TextChange {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct WaiverUse {
+    /// Or the code of a change.
     pub rule_id: RuleId,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub of_change: bool,
+    /// The one place in the item whose change it holds for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pointer: Option<Untrusted>,
     /// Null if it covers every finding of the rule.
     pub subject: Option<Untrusted>,
     /// The one server of a list that it holds for.
@@ -240,7 +263,7 @@ pub struct WaiverUse {
     /// The last day on which it holds, in UTC.
     pub expires: Option<Untrusted>,
     pub status: WaiverStatus,
-    /// How many findings it matches.
+    /// How many findings or changes it matches.
     pub findings: usize,
 }
 
@@ -258,7 +281,16 @@ pub enum WaiverStatus {
 
 impl WaiverUse {
     pub fn covers(&self, rule: &RuleId, subject: &Option<Untrusted>) -> bool {
-        self.rule_id == *rule && (self.subject.is_none() || self.subject == *subject)
+        !self.of_change
+            && self.rule_id == *rule
+            && (self.subject.is_none() || self.subject == *subject)
+    }
+
+    pub fn covers_change(&self, change: &SurfaceChange) -> bool {
+        self.of_change
+            && self.rule_id.as_str() == change.code.unescaped()
+            && self.subject == Some(change.subject())
+            && self.pointer.as_ref().is_none_or(|pointer| *pointer == change.pointer)
     }
 
     /// As a sentence starts with it.

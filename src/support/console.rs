@@ -1,7 +1,7 @@
 //! Everything that goes to stderr while an audit runs. All of it is redacted and escaped.
 
 use std::io::Write;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -9,6 +9,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::error::Error;
 use super::server_logs::ServerLogs;
 use crate::text::{Redactor, Untrusted};
+
+const FIRST_SIGN_OF_LIFE: Duration = Duration::from_secs(5);
+const BETWEEN_SIGNS_OF_LIFE: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
 pub struct Console {
@@ -70,6 +73,25 @@ impl Console {
         if !self.spinner.is_hidden() && self.server.is_none() {
             self.spinner.set_message(self.redactor.text(activity).terminal());
             self.spinner.enable_steady_tick(Duration::from_millis(100));
+        }
+    }
+
+    /// Shows `activity` while `work` runs. Where no spinner can be drawn, as in CI, long work gets a
+    /// line now and then.
+    pub async fn during<T>(&self, activity: &str, work: impl Future<Output = T>) -> T {
+        self.progress(activity);
+        let (began, mut work) = (Instant::now(), Box::pin(work));
+        let mut patience = FIRST_SIGN_OF_LIFE;
+        loop {
+            match tokio::time::timeout(patience, &mut work).await {
+                Ok(done) => return done,
+                Err(_) if self.spinner.is_hidden() => {
+                    let text = format!("{activity} ({} s)", began.elapsed().as_secs());
+                    self.line("progress", Style::new().dimmed(), &text);
+                }
+                Err(_) => self.progress(activity),
+            }
+            patience = BETWEEN_SIGNS_OF_LIFE;
         }
     }
 

@@ -59,6 +59,10 @@ impl Error {
         Self { cause: format!("in {place}: {}", self.cause), ..self }
     }
 
+    pub fn with_next_step(self, next_step: &str) -> Self {
+        Self { next_step: next_step.into(), ..self }
+    }
+
     pub fn cause(&self, redactor: &Redactor) -> Untrusted {
         redactor.text(&self.cause)
     }

@@ -1,11 +1,13 @@
-//! How a server process is started.
+//! How a process is started.
 
 use std::ffi::{OsStr, OsString};
+use std::io;
 use std::path::{Path, PathBuf};
+use std::process::{Output, Stdio};
 
 use tokio::process::Command;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Launch {
     pub program: OsString,
     pub arguments: Vec<OsString>,
@@ -14,7 +16,6 @@ pub struct Launch {
     /// Ours, unless given.
     pub directory: Option<PathBuf>,
     /// The user and group ids to run as, on Unix.
-    #[cfg_attr(not(unix), expect(dead_code))]
     pub user: Option<(u32, u32)>,
 }
 
@@ -49,6 +50,45 @@ const BUILD_TOOLS: &[&str] = &[
 ];
 
 impl Launch {
+    /// `words` are the program and its arguments.
+    pub fn of(
+        words: &[impl AsRef<OsStr>],
+        folder: Option<&Path>,
+        environment: Vec<(OsString, OsString)>,
+        user: Option<(u32, u32)>,
+    ) -> Self {
+        let directory = folder.map(|it| std::path::absolute(it).unwrap_or_else(|_| it.into()));
+        let mut words = words.iter().map(|word| word.as_ref().to_owned());
+        let program = words.next().unwrap_or_default();
+        // Platforms disagree on whose working directory a relative program starts from.
+        let program = match &directory {
+            Some(at) if Path::new(&program).components().count() > 1 => at.join(program).into(),
+            _ => program,
+        };
+        Self { program, arguments: words.collect(), environment, directory, user }
+    }
+
+    /// For a tool that answers a question. It stays in our process group, and so gets our signals.
+    pub async fn output(&self) -> io::Result<Output> {
+        self.command().stdin(Stdio::null()).output().await
+    }
+
+    pub fn search_path(&self) -> OsString {
+        let given = self.environment.iter().rfind(|(name, _)| name.eq_ignore_ascii_case("PATH"));
+        given.map(|(_, it)| it.clone()).or_else(|| std::env::var_os("PATH")).unwrap_or_default()
+    }
+
+    /// The file that would be run, if there is one.
+    pub fn found(&self) -> Option<PathBuf> {
+        let program = self.executable();
+        if program.components().count() > 1 {
+            return Some(program).filter(|path| path.is_file());
+        }
+        let within =
+            |folder| self.directory.clone().unwrap_or_default().join(folder).join(&program);
+        std::env::split_paths(&self.search_path()).map(within).find(|path| path.is_file())
+    }
+
     pub fn may_build_first(&self) -> bool {
         Path::new(&self.program)
             .file_stem()
@@ -60,10 +100,7 @@ impl Launch {
         if !cfg!(windows) {
             return program;
         }
-        let given = self.environment.iter().rfind(|(name, _)| name.eq_ignore_ascii_case("PATH"));
-        let search_path =
-            given.map(|(_, value)| value.clone()).or_else(|| std::env::var_os("PATH"));
-        find_on_windows(&program, &search_path.unwrap_or_default()).unwrap_or(program)
+        find_on_windows(&program, &self.search_path()).unwrap_or(program)
     }
 
     pub(super) fn command(&self) -> Command {

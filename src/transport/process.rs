@@ -81,6 +81,16 @@ impl Process {
         Ok(process)
     }
 
+    /// For a build or a package manager. It is ended if it takes longer than `limit`.
+    pub async fn run(launch: &Launch, limit: Duration, console: &Console) -> io::Result<Ending> {
+        let mut process = Self::spawn(launch, console)?;
+        drop(lock(&process.child).stdin().take());
+        let stdout = lock(&process.child).stdout().take();
+        process.keep_log(stdout, console);
+        process.exit_within(limit).await;
+        Ok(process.end().await)
+    }
+
     pub fn has_failed(&self) -> bool {
         exit_status(&self.child).is_some_and(|status| !status.success())
     }

@@ -35,7 +35,7 @@ fn each_kind_of_project_gets_its_command_and_toolchain() {
         (&[("package.json", built)], r#"["node", "dist/m.js"]"#, "mcpscore/action@v1"),
         (&[("package.json", built), ("pnpm-lock.yaml", "")], "dist/m.js", "pnpm run build"),
         (&[("pyproject.toml", script), ("uv.lock", "")], r#""--quiet", "a"]"#, "uv sync --locked"),
-        (&[("pyproject.toml", script)], "from a.cli import main; main()", "pip install ."),
+        (&[("pyproject.toml", script)], "from a.cli import main; main()", "pip install -e ."),
         (&[("server.py", ""), ("requirements.txt", "")], "server.py", "-r requirements.txt"),
         (&[("go.mod", ""), ("cmd/a/a.go", "package main")], "./cmd/a", "action/host@v1"),
         (&[("Cargo.toml", "package.name = 'a'"), ("src/main.rs", "")], "cargo", "cargo build"),

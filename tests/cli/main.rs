@@ -1,6 +1,8 @@
 //! End-to-end tests of the binary. They share one test executable, so that it links once.
 
 mod action;
+#[cfg(unix)]
+mod against;
 mod apps;
 mod clients;
 mod config;

@@ -18,6 +18,9 @@ pub fn held(old: &ConfigFile, new: &ConfigFile) -> Result<Option<ConfigFile>, Er
         options.server = server(&options.server, &now.server);
         options.package = now.package.clone().or(options.package);
     }
+    // The run has built the checkout already.
+    let members = options.fleet.members.iter_mut().map(|member| &mut member.table.server);
+    members.chain([&mut options.server]).for_each(|server| server.build.clear());
     options.security.table = plan(options.security.table, &now.security.table);
     let given = now.smoke.arguments.iter();
     let is_new = |name: &str| old.options.smoke.arguments.iter().all(|(it, _)| it.tool != name);

@@ -7,7 +7,7 @@ pub use held::held;
 
 use std::path::{Component, Path};
 
-use super::options::{FleetOptions, Group, MemberOptions, SmokeOptions};
+use super::options::{Against, FleetOptions, Group, MemberOptions, SmokeOptions};
 use super::{ConfigFile, Options};
 use crate::gate::Waiver;
 use crate::rules::{self, Override, RuleSet};
@@ -29,6 +29,7 @@ pub fn new_waivers<'c>(
         let is_kept = |then: &Waiver| new.waivers.iter().any(|now| now.includes(then));
         let is_version_of = |then: &Waiver| {
             (&then.rule, &then.subject) == (&waiver.rule, &waiver.subject)
+                && !then.is_elsewhere_than(waiver)
                 && (then.includes(waiver) || waiver.includes(then) || !is_kept(then))
         };
         waiver.subject.is_some() && !old.waivers.iter().any(is_version_of)
@@ -85,10 +86,18 @@ fn of_scope(old: &Options, new: &Options) -> Vec<String> {
         found.push("`clients` is removed, so some of their limits are no longer harm".to_owned());
     }
     match (&old.baseline.path, &new.baseline.path) {
+        (Some(_), None) if new.baseline.against == Some(Against::Auto) => {}
         (Some(_), None) => found.push("the baseline `path` is removed".to_owned()),
         (Some(then), Some(now)) if !steps(then).eq(steps(now)) => {
             let (then, now) = (then.display(), now.display());
             found.push(format!("the baseline `path` goes from `{then}` to `{now}`"));
+        }
+        _ => {}
+    }
+    match (&old.baseline.against, &new.baseline.against) {
+        (Some(_), None) => found.push("`against` is removed".to_owned()),
+        (Some(then), Some(now)) if then != now => {
+            found.push(format!("`against` goes from `{then}` to `{now}`"));
         }
         _ => {}
     }

@@ -1,12 +1,13 @@
 //! When a run fails, and the report that it is compared with.
 
+use std::fmt;
 use std::path::PathBuf;
 
 use serde_json::json;
 
 use super::declare::{self, Kind, Show, options};
-use super::kinds::{PATH, choice, scalar};
-use crate::config::values;
+use super::kinds::{PATH, choice, scalar, text};
+use crate::config::values::{self, Parsed};
 use crate::gate::{Acceptance, Drift, Thresholds};
 use crate::report::FailOn;
 
@@ -22,6 +23,39 @@ const LEVEL: Kind<FailOn> =
         .show(Show::One(|level| level.as_str().to_ascii_lowercase()));
 const DRIFT: Kind<Drift> = Kind::new(values::drift, || choice(values::DRIFTS.map(Drift::as_str)))
     .show(Show::One(|drift| drift.as_str().into()));
+const AGAINST: Kind<Against> = text(Against::parse).read(|it| {
+    it.apart_from(&["path"], "give `against` or `path`, not both")?.parse(Against::parse)
+});
+
+/// A version of the server that is audited to serve as the baseline.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Against {
+    /// What the change builds on.
+    Auto,
+    /// Anything that git takes for a commit.
+    Commit(String),
+}
+
+impl Against {
+    fn parse(text: &str) -> Parsed<Self> {
+        match text.trim() {
+            "auto" => Ok(Self::Auto),
+            name if name.is_empty() || name.starts_with('-') || name.contains(char::is_control) => {
+                Err("expected auto, or a branch, tag or commit".into())
+            }
+            name => Ok(Self::Commit(name.into())),
+        }
+    }
+}
+
+impl fmt::Display for Against {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Auto => formatter.write_str("auto"),
+            Self::Commit(name) => formatter.write_str(name),
+        }
+    }
+}
 
 options! {
     #[derive(clap::Args)]
@@ -42,7 +76,7 @@ options! {
         #[arg(long, value_name = "LEVEL", value_parser = values::fail_on)]
         pub fail_on_new: Option<FailOn> =
             LEVEL.key("fail_on_new").input("fail-on-new").looser(misses_new),
-        /// Fail when what the server offers has changed since the baseline: breaking or any
+        /// Fail when what the server offers has changed since the baseline: breaking, semver or any
         #[arg(long, value_name = "CLASS", value_parser = values::drift)]
         pub fail_on_drift: Option<Drift> =
             DRIFT.key("fail_on_drift").input("fail-on-drift").looser(Drift::gt),
@@ -62,6 +96,9 @@ options! {
         /// Compare with this earlier report
         #[arg(id = "baseline", long, value_name = "FILE")]
         pub path: Option<PathBuf> = PATH.key("path").input("baseline"),
+        /// Build and start the server as it is at this git commit, and compare with that; auto is the base of the change
+        #[arg(long, value_name = "REF", value_parser = Against::parse, conflicts_with = "baseline")]
+        pub against: Option<Against> = AGAINST.key("against").input("against"),
         /// Write a report that is fit to commit as a baseline
         #[arg(id = "write-baseline", long, value_name = "FILE")]
         pub write: Option<PathBuf> = PATH.key("write").repeated("--write-baseline"),
@@ -92,6 +129,7 @@ impl From<GateOptions> for Thresholds {
             fail_on_drift: gate.fail_on_drift,
             max_drop: gate.max_drop,
             budget_tokens: gate.budget_tokens,
+            writes_release_notes: false,
             // No option gives it: only a label on a pull request does.
             acceptance: Acceptance::Impossible,
         }

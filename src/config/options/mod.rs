@@ -14,7 +14,7 @@ mod steps;
 
 pub use declare::{Group, Layer};
 pub use fleet::{FleetOptions, MemberOptions, ServerTable};
-pub use gate::{BaselineOptions, GateOptions};
+pub use gate::{Against, BaselineOptions, GateOptions};
 pub use named_value::{NamedValue, Source};
 pub use output::{OutputOptions, RecordOptions};
 pub use package::{PackageOptions, RegistryOptions};
@@ -115,6 +115,9 @@ impl Options {
         }
         if self.config.none || self.config.path.is_some() {
             lower.config = ConfigChoice::default();
+        }
+        if self.baseline.path.is_some() || self.baseline.against.is_some() {
+            (lower.baseline.path, lower.baseline.against) = (None, None);
         }
         self.security.displace(&mut lower.security, is_other_server);
         self.server.displace(&mut lower.server);

@@ -28,6 +28,9 @@ options! {
         /// Write the score as an SVG badge
         #[arg(long, value_name = "FILE")]
         pub badge: Option<PathBuf> = PATH.key("badge").input("badge-path"),
+        /// Write what changed since the baseline, as Markdown for the server's users
+        #[arg(long, value_name = "FILE")]
+        pub release_notes: Option<PathBuf> = PATH.key("release_notes").input("release-notes-path"),
         /// Show advice in full, and log how each handshake, listing and probe was answered
         #[arg(short, long)]
         pub verbose: bool = SWITCH.key("verbose"),
@@ -45,13 +48,14 @@ options! {
 }
 
 impl OutputOptions {
-    fn files(&mut self) -> [(Format, &'static str, &mut Option<PathBuf>); 5] {
+    fn files(&mut self) -> [(Format, &'static str, &mut Option<PathBuf>); 6] {
         [
             (Format::Json, "--report", &mut self.report),
             (Format::Markdown, "--markdown", &mut self.markdown),
             (Format::Sarif, "--sarif", &mut self.sarif),
             (Format::Junit, "--junit", &mut self.junit),
             (Format::Badge, "--badge", &mut self.badge),
+            (Format::ReleaseNotes, "--release-notes", &mut self.release_notes),
         ]
     }
 
@@ -72,6 +76,7 @@ pub enum Format {
     Sarif,
     Junit,
     Badge,
+    ReleaseNotes,
     Baseline,
     Recording,
 }

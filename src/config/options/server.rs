@@ -29,6 +29,20 @@ const START: Kind<Command> = Kind::new(Command::parse, words)
     .show(Show::Each(|start, redactor| {
         vec![masking::quoted(masking::shown(&start.words, None, redactor))]
     }));
+const BUILD: Kind<Vec<Command>> = Kind::new(
+    |text| text.lines().filter(|line| !line.trim().is_empty()).map(Command::step).collect(),
+    || json!({"anyOf": [string(), list_of(words())]}),
+)
+.read(|entry| {
+    let step = |it: &Entry| {
+        let step = Command { words: it.command()?, folder: folder_of(it) };
+        step.alone().map_err(|expectation| it.problem(&expectation))
+    };
+    if entry.is_array() { entry.each("", step) } else { Ok(vec![step(entry)?]) }
+})
+.show(Show::Each(|steps, redactor| {
+    steps.iter().map(|it| masking::quoted(masking::shown(&it.words, None, redactor))).collect()
+}));
 const ONE_SERVER: &str = "give one of `url`, `command`, `catalog` and `replay`";
 const CATALOG: Kind<PathBuf> =
     PATH.read(|it| it.apart_from(&["url", "command"], ONE_SERVER)?.path());
@@ -59,11 +73,14 @@ options! {
         /// Start the HTTP server with this command, and end it afterwards
         #[arg(long, value_name = "COMMAND", value_parser = Command::parse)]
         pub start: Option<Command> = START.key("start").input("start").repeated("--start"),
+        /// Run this first, to make a fresh checkout runnable; no shell (repeatable)
+        #[arg(long, value_name = "COMMAND", value_parser = Command::step)]
+        pub build: Vec<Command> = BUILD.key("build").input("build").repeated("--build"),
         /// Give the server process a variable; a bare NAME passes on ours (repeatable)
         #[arg(long, value_name = "NAME[=VALUE]", value_parser = NamedValue::variable)]
         pub env: Vec<NamedValue> =
             VARIABLES.key("env").about("Variables for the server's process").repeated("--env"),
-        /// Variables of ours that the server process gets too, if they are set
+        /// Variables of ours that the server process and its build get too, if they are set
         #[arg(skip)]
         pub pass_env: Vec<String> = NAMES.key("pass_env"),
         /// Send a header to the server (repeatable)
@@ -149,7 +166,7 @@ options! {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Command {
     /// The program, then its arguments.
     pub words: Vec<OsString>,
@@ -160,6 +177,18 @@ pub struct Command {
 impl Command {
     fn parse(text: &str) -> values::Parsed<Self> {
         Ok(Self { words: values::command(text)?, folder: None })
+    }
+
+    fn step(text: &str) -> values::Parsed<Self> {
+        Self::parse(text)?.alone()
+    }
+
+    /// A program would take a shell's operator for an argument, and the rest would never run.
+    fn alone(self) -> values::Parsed<Self> {
+        match self.words.iter().any(|word| ["&&", "||", "|"].iter().any(|it| word == it)) {
+            true => Err("no shell runs it, so give each command by itself".into()),
+            false => Ok(self),
+        }
     }
 }
 
@@ -203,7 +232,7 @@ impl ServerOptions {
     }
 
     /// Whether each names a server, and not the same one.
-    pub(super) fn replaces(&self, lower: &Self) -> bool {
+    pub(in crate::config) fn replaces(&self, lower: &Self) -> bool {
         let is_same =
             self.target == lower.target && self.stdio == lower.stdio && !self.is_offline();
         self.names_a_server() && lower.names_a_server() && !is_same

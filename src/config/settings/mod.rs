@@ -1,17 +1,21 @@
 //! The one validated value that a run works from.
 
+mod base;
 mod fleet;
 mod refresh;
 mod security;
 mod server;
+mod toolchain;
 
 pub use super::options::output::{Format, Output, Outputs};
+pub use base::Counterpart;
 pub use server::{Endpoint, ServerSettings};
+pub use toolchain::Toolchain;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::options::SecurityOptions;
+use super::options::{Against, Command, SecurityOptions};
 use super::variables::Context;
 use super::{ConfigFile, Options, Variables};
 use crate::checks::SmokePlan;
@@ -29,6 +33,9 @@ const DEFAULT_JOBS: usize = 8;
 pub struct Settings {
     pub subject: Subject,
     pub limits: Limits,
+    /// The commands that make the checkout runnable. Of many servers, those that they share.
+    pub build: Vec<Command>,
+    pub toolchain: Toolchain,
     pub policy: Policy,
     pub smoke: Option<SmokePlan>,
     pub security: Option<SecurityPlan>,
@@ -36,6 +43,7 @@ pub struct Settings {
     pub config_path: Option<PathBuf>,
     pub source: Option<PathBuf>,
     pub baseline: Option<PathBuf>,
+    pub against: Option<Against>,
     /// The run has a baseline, or writes one.
     pub is_compared: bool,
     /// The shell command that writes that baseline anew.
@@ -45,6 +53,8 @@ pub struct Settings {
     pub outputs: Outputs,
     /// All layers as one. An option that needs no more checking is read from here.
     pub options: Options,
+    /// The flags and inputs alone.
+    pub given: Options,
 }
 
 /// What is audited.
@@ -101,6 +111,7 @@ impl Settings {
         let options = given.clone().over(config.map(|it| it.options.clone()).unwrap_or_default());
         let facts = config.map(|file| file.announce(console));
         let is_compared = options.baseline.path.is_some()
+            || options.baseline.against.is_some()
             || options.baseline.write.is_some()
             || Thresholds::from(options.gate.clone()).needs_baseline();
         let settle = |options, many| {
@@ -132,7 +143,7 @@ impl Settings {
         // Only now does the redactor know the secrets that the command could repeat.
         let refresh_command = (settings.baseline.as_deref())
             .and_then(|path| refresh::command(&given, path, console.redactor()));
-        Ok(Self { refresh_command, ..settings })
+        Ok(Self { refresh_command, given, ..settings })
     }
 
     fn warn_of_waivers_for_others(&self, console: &Console) {
@@ -147,6 +158,14 @@ impl Settings {
                 console.warn(&format!("{fault}, which this run does not list"));
             }
         }
+    }
+
+    /// These settings, or those of each server of a list that this run answers for.
+    pub fn members(&self) -> Vec<(Option<&Untrusted>, &Self)> {
+        let Subject::Fleet(plan) = &self.subject else { return vec![(None, self)] };
+        let members =
+            plan.members.iter().filter(|(name, _)| plan.shard.is_none_or(|it| it.holds(name)));
+        members.filter_map(|(name, member)| Some((Some(name), member.as_ref().ok()?))).collect()
     }
 
     /// The security plan of the one server, or of each of many.
@@ -167,6 +186,7 @@ impl Settings {
         let limits = options.limits.into();
         let is_offline = options.server.is_offline();
         let replay = options.server.replay.clone();
+        let (mut build, toolchain) = toolchain::of(&options.server, context);
         let server = ServerSettings::new(options.server, context)?;
         let package = options.package.plan(options.registries, limits, context.redactor())?;
         let mut subject = match (server, package) {
@@ -186,6 +206,23 @@ impl Settings {
         let turned_off = rules.security_off.into_iter().map(Into::into).collect();
         let security = security_plan(options.security, &mut subject, context)?
             .map(|plan| SecurityPlan { turned_off, ..plan });
+        let (mut against, mut thresholds) =
+            (options.baseline.against, Thresholds::from(options.gate));
+        thresholds.writes_release_notes = options.output.release_notes.is_some();
+        if against.is_some() && options.baseline.path.is_some() {
+            return Err(Error::usage("`baseline` and `against` name two baselines", "Give one."));
+        }
+        if thresholds.writes_release_notes && against.is_none() && options.baseline.path.is_none() {
+            let next_step = "Name the last release with --against TAG, or give --baseline FILE.";
+            return Err(Error::usage("--release-notes has nothing to compare with", next_step));
+        }
+        if matches!(subject, Subject::Shards(_) | Subject::Recording { .. }) {
+            build.clear();
+        }
+        // Each shard has met the base, and what failed there still fails.
+        if matches!(subject, Subject::Shards(_)) && against.take().is_some() {
+            thresholds = thresholds.without_comparisons();
+        }
         let outputs = Outputs::new(options.output, options.baseline.write, record)?;
         let servers = subject.servers();
         let mut inputs: Vec<_> =
@@ -198,6 +235,10 @@ impl Settings {
         Ok(Self {
             subject,
             limits,
+            build,
+            toolchain,
+            against,
+            given: Options::default(),
             policy: Policy {
                 ruleset: options.ruleset.unwrap_or_default(),
                 clients: options.clients,
@@ -211,7 +252,7 @@ impl Settings {
             refresh_command: None,
             source: options.source.checked()?,
             baseline: options.baseline.path,
-            thresholds: options.gate.into(),
+            thresholds,
             waivers: config.map(|file| file.waivers.clone()).unwrap_or_default(),
             outputs,
             options: all,

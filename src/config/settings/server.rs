@@ -119,7 +119,7 @@ impl Endpoint {
         }
     }
 
-    fn command(&self) -> Option<&Command> {
+    pub fn command(&self) -> Option<&Command> {
         match self {
             Self::Http { start, .. } => start.as_ref(),
             Self::Stdio(command) => Some(command),

@@ -14,6 +14,8 @@ pub struct SchemaChange {
     pub code: &'static str,
     /// A JSON Pointer within the schema.
     pub pointer: String,
+    /// As in "Argument `limit`".
+    pub subject: String,
     /// One sentence, which names the argument or field. It quotes the server's text.
     pub message: String,
     /// The old and the new version of a text that a model reads.
@@ -134,14 +136,16 @@ impl Found {
             Direction::Input => (input, "The input", "Argument"),
             Direction::Output => (output, "The output", "Output field"),
         };
-        let message = match self.place.name.as_str() {
-            "" => format!("{whole} {}.", self.predicate),
-            name => format!("{part} `{name}` {}.", self.predicate),
+        let subject = match self.place.name.as_str() {
+            "" => whole.to_owned(),
+            name => format!("{part} `{name}`"),
         };
+        let message = format!("{subject} {}.", self.predicate);
         SchemaChange {
             class,
             code,
             pointer: self.place.pointer,
+            subject,
             message,
             text: self.text,
             is_past_limit,

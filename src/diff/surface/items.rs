@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::lists::{List, Listed, Seen, Side};
 use super::log::{Drift, Log, quoted};
-use super::{members, renames};
+use super::{intent, members, renames};
 use crate::evidence::FindingSubject;
 use crate::report::ChangeClass::{Breaking, Compatible, Review};
 use crate::report::portable::FRESH_ID;
@@ -82,7 +82,9 @@ pub(super) fn compare(list: List, sides: [Listed; 2], drift: &mut Drift) {
     for item in removed {
         // No client can have addressed an item that has no key.
         let class = if list.key(item).is_some() { Breaking } else { Review };
-        let message = format!("The {} was removed.", list.noun());
+        let announced =
+            if intent::is_deprecated(list.heading(item)) { intent::ANNOUNCED } else { "" };
+        let message = format!("The {} was removed{announced}.", list.noun());
         log(list, item, drift).add(class, ITEM_REMOVED, "", &message, None);
     }
     for item in added {

@@ -50,6 +50,7 @@ impl Log<'_> {
             message: untrusted(message),
             text: text.map(|(old, new)| TextChange { old: untrusted(old), new: untrusted(new) }),
             location: None,
+            waived: None,
         });
     }
 

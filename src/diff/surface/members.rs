@@ -1,13 +1,14 @@
 //! Compares two versions of one item, member by member.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use super::intent;
 use super::lists::List;
 use super::log::{Log, differing, quoted};
 use crate::diff::schema;
-use crate::diff::schema::change::Direction;
+use crate::diff::schema::change::{Direction, SchemaChange};
 use crate::report::ChangeClass::{self, Breaking, Compatible, Review};
 use crate::text::MASK;
 
@@ -195,7 +196,7 @@ fn schemas(pointer: &str, values: [&Value; 2], direction: Direction, log: &mut L
         number_masks(&mut schema);
         schema
     });
-    for change in schema::compare_schemas(&old, &new, direction) {
+    for change in with_intent(schema::compare_schemas(&old, &new, direction), [&old, &new]) {
         let text = change.text.as_ref().map(|(old, new)| (old.as_str(), new.as_str()));
         let pointer = format!("{pointer}{}", change.pointer);
         log.add(change.class, change.code, &pointer, &change.message, text);
@@ -208,17 +209,73 @@ fn schemas(pointer: &str, values: [&Value; 2], direction: Direction, log: &mut L
     }
 }
 
+/// Joins the two halves of each rename, and marks the removals that were announced.
+fn with_intent(mut changes: Vec<SchemaChange>, schemas: [&Value; 2]) -> Vec<SchemaChange> {
+    let mut siblings: BTreeMap<String, [Vec<(usize, intent::Argument)>; 2]> = BTreeMap::new();
+    for (at, change) in changes.iter().enumerate() {
+        let side = match change.code {
+            "property_removed" => 0,
+            "property_added" | "required_property_added" => 1,
+            _ => continue,
+        };
+        let Some((parent, name)) = change.pointer.rsplit_once('/') else { continue };
+        let members = schemas[side].pointer(parent).and_then(Value::as_object);
+        if let Some((name, schema)) = members.and_then(|it| it.get_key_value(name)) {
+            siblings.entry(parent.to_owned()).or_default()[side].push((at, (name, schema)));
+        }
+    }
+    let mut halves = BTreeSet::new();
+    for [removed, added] in siblings.values() {
+        for (at, _) in removed.iter().filter(|(_, (_, schema))| intent::is_deprecated(schema)) {
+            let said = changes[*at].message.trim_end_matches('.');
+            changes[*at].message = format!("{said}{}.", intent::ANNOUNCED);
+        }
+        let [old, new] = [removed, added].map(|side| Vec::from_iter(side.iter().map(|it| it.1)));
+        for (from, to) in intent::renames(&old, &new) {
+            let texts =
+                [old[from], new[to]].map(|it| it.1["description"].as_str().unwrap_or_default());
+            let now =
+                if changes[added[to].0].code == "property_added" { "optional" } else { "required" };
+            let change = &mut changes[removed[from].0];
+            change.code = "property_renamed";
+            change.message = format!(
+                "{} was probably renamed to {}, which is {now}.",
+                change.subject,
+                quoted(new[to].0)
+            );
+            change.text = (texts[0] != texts[1]).then(|| (texts[0].into(), texts[1].into()));
+            halves.insert(added[to].0);
+        }
+    }
+    changes.into_iter().enumerate().filter(|(at, _)| !halves.contains(at)).map(|it| it.1).collect()
+}
+
 /// Each argument with its pointer.
 type Named<'v> = BTreeMap<&'v str, (String, &'v Value)>;
 
 pub(super) fn prompt_arguments(lists: [&Value; 2], log: &mut Log) {
     let [(old, old_rest), (new, new_rest)] = lists.map(by_name);
     log.unknown("/arguments", [&old_rest, &new_rest]);
-    for (name, (pointer, _)) in old.iter().filter(|(name, _)| !new.contains_key(*name)) {
-        let message = format!("The argument {} was removed.", quoted(name));
-        log.add(Breaking, "argument_removed", pointer, &message, None);
+    let [removed, added] = [(&old, &new), (&new, &old)].map(|(side, other)| {
+        let own = side.iter().filter(|(name, _)| !other.contains_key(*name));
+        Vec::from_iter(own.map(|(name, (_, argument))| (*name, *argument)))
+    });
+    let renames = intent::renames(&removed, &added);
+    for (at, (name, argument)) in removed.iter().enumerate() {
+        let (code, what) = match renames.iter().find(|(from, _)| *from == at) {
+            Some((_, to)) => {
+                ("argument_renamed", format!("probably renamed to {}", quoted(added[*to].0)))
+            }
+            None if intent::is_deprecated(argument) => {
+                ("argument_removed", format!("removed{}", intent::ANNOUNCED))
+            }
+            None => ("argument_removed", "removed".to_owned()),
+        };
+        let message = format!("The argument {} was {what}.", quoted(name));
+        log.add(Breaking, code, &old[name].0, &message, None);
     }
-    for (name, (pointer, argument)) in &new {
+    let is_renamed = |name: &str| renames.iter().any(|(_, to)| added[*to].0 == name);
+    for (name, (pointer, argument)) in new.iter().filter(|(name, _)| !is_renamed(name)) {
         let name_shown = quoted(name);
         match old.get(name) {
             Some((_, before)) => prompt_argument(&name_shown, pointer, [before, argument], log),

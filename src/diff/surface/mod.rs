@@ -1,6 +1,7 @@
 //! Every difference between what two audits saw a server offer, classed by what it does to a client.
 
 mod cost;
+mod intent;
 mod items;
 mod lists;
 pub mod log;

@@ -52,7 +52,8 @@ pub fn of_class(view: &View, class: ChangeClass) -> Section {
     let rows = capped(changes.clone(), MOST_OF_A_CLASS, |change| {
         let place = change.location.as_ref().map(|location| ", " + view.path(location));
         let code = Tone::Dim.on("(" + name(&change.code) + place + ")");
-        let text = item(&subject_of(change)) + ": " + prose(&change.message) + " " + code;
+        let text =
+            item(&subject_of(change)) + ": " + prose(&change.message) + " " + code + intent(change);
         Row { below: edits(change, usize::MAX), ..Row::item(text) }
     });
     Section { tone, total: changes.count(), ..Section::new(title, rows) }
@@ -144,8 +145,13 @@ fn told(view: &View, change: &SurfaceChange) -> (Text, Vec<Text>) {
         Compatible => "Compatible:".into(),
     };
     let mut below = edits(change, view.most_lines.saturating_mul(RUNS_A_LINE));
-    below.extend((change.class == Breaking).then(|| view.fix(remedy(change).into())));
-    (class + " " + prose(&change.message), below)
+    let is_open = change.class == Breaking && change.waived.is_none();
+    below.extend(is_open.then(|| view.fix(remedy(change).into())));
+    (class + " " + prose(&change.message) + intent(change), below)
+}
+
+fn intent(change: &SurfaceChange) -> Option<Text> {
+    change.waived.as_ref().map(|reason| Tone::Dim.on(" (intended: " + sentence(reason) + ")"))
 }
 
 fn remedy(change: &SurfaceChange) -> &'static str {
@@ -171,6 +177,9 @@ pub fn cases(view: &View) -> Section {
     let cases = view.in_diff(|diff| &diff.surface_changes).iter().map(|change| {
         let subject = subject_of(change);
         let outcome = match change.class {
+            _ if let Some(reason) = &change.waived => {
+                Outcome::Skipped("Intended: " + sentence(reason))
+            }
             Breaking => Outcome::Failed("breaking", statement(&subject, &change.message)),
             Review => Outcome::Skipped("To review: " + statement(&subject, &change.message)),
             Compatible => Outcome::Passed,

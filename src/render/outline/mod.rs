@@ -5,7 +5,9 @@ mod checks;
 mod clients;
 mod cost;
 pub mod fleet;
+mod intended;
 mod matrix;
+pub mod release;
 mod rules;
 mod scores;
 mod section;
@@ -40,6 +42,7 @@ const SECTIONS: &[Entry] = &[
     (&[Markdown], Head, cost::lines),
     (&[Markdown], Head, checks::smoke_tally),
     (&[Markdown], Head, checks::security_tally),
+    (&[Terminal, Markdown], Open, summary::base_output),
     (&[Terminal], Open, checks::security_failures),
     (&[Terminal], Open, rules::failures),
     (&[Terminal], Open, |view| changes::of_class(view, Breaking)),
@@ -78,6 +81,7 @@ const SECTIONS: &[Entry] = &[
     (&[Markdown], Folded, checks::smoke_skipped),
     (&[Markdown], Folded, checks::security_skipped),
     (&[Markdown], Folded, checks::security_planned),
+    (&[Markdown], Foot, intended::waivers),
     (&[Markdown], Foot, scores::folded),
     (&[Markdown], Foot, summary::refresh),
     (&[Markdown], Foot, summary::subject),

@@ -52,6 +52,8 @@ pub enum Kind {
     Line,
     Heading,
     Notice,
+    /// TOML to copy, in the lines below the text. They are ours, with any server text escaped.
+    Toml,
     /// The count of rows that only the JSON report has.
     Rest,
     /// The header of a table of numbers. Its first column has no heading.

@@ -108,6 +108,11 @@ pub fn reasons_and_caveats(view: &View) -> Section {
     remarks(view.report.gate.as_ref(), caveats(view))
 }
 
+pub fn base_output(view: &View) -> Section {
+    let lines = view.report.gate.iter().flat_map(|gate| &gate.base_output);
+    Section::new("The end of the base's output", lines.map(|line| Row::line(sentence(line))))
+}
+
 pub fn notes(view: &View) -> Section {
     let notes = view.report.gate.iter().flat_map(|gate| &gate.notes).map(prose);
     let notes = caveats(view).into_iter().chain(notes);
@@ -163,7 +168,9 @@ pub fn subject(View { report, options, .. }: &View) -> Section {
 }
 
 fn targets(report: &Report) -> Text {
-    Tone::Key.on("Audit of") + " " + joined(report.parts().map(|it| name(&it.target)), " and ")
+    let base = report.diff.as_ref().and_then(|diff| diff.against.as_ref());
+    let targets = joined(report.parts().map(|it| name(&it.target)), " and ");
+    Tone::Key.on("Audit of") + " " + targets + base.map(|base| " against " + prose(base))
 }
 
 /// The revision, and how the audit was made.

@@ -53,14 +53,15 @@ pub fn of_changes(
     let mut results = Vec::new();
     for (class, id, level, title) in CLASSES {
         let changes = report.diff.iter().flat_map(|diff| &diff.surface_changes);
-        let of_class = changes.filter(|change| change.class == class).filter_map(|change| {
-            let place = location::of_source(change.location.as_ref()?, &report.sources)?;
-            let identity = json!([change.kind, change.name, change.code, change.pointer]);
-            let fingerprint = Untrusted::digest(&identity.to_string());
-            let text = about(&subject_of(change), &change.message);
-            let facts = json!({"class": class, "code": change.code});
-            Some(result((id, rules.len(), level), &text, place, &fingerprint, facts))
-        });
+        let of_class =
+            changes.filter(|it| it.class == class && it.waived.is_none()).filter_map(|change| {
+                let place = location::of_source(change.location.as_ref()?, &report.sources)?;
+                let identity = json!([change.kind, change.name, change.code, change.pointer]);
+                let fingerprint = Untrusted::digest(&identity.to_string());
+                let text = about(&subject_of(change), &change.message);
+                let facts = json!({"class": class, "code": change.code});
+                Some(result((id, rules.len(), level), &text, place, &fingerprint, facts))
+            });
         let before = results.len();
         results.extend(of_class.take(most - before));
         let texts =

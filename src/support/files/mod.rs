@@ -12,6 +12,8 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
+use tempfile::TempDir;
+
 use super::error::Error;
 use crate::text;
 
@@ -96,6 +98,37 @@ pub fn path_in(root: &Path, path: &Path) -> Option<String> {
     let (path, root) = (path.canonicalize().ok()?, root.canonicalize().ok()?);
     let steps: Vec<_> = path.strip_prefix(root).ok()?.iter().map(OsStr::to_string_lossy).collect();
     Some(steps.join("/"))
+}
+
+/// Absolute and without links. Not so on Windows, where other programs cannot use such a path.
+pub fn real(path: &Path) -> io::Result<PathBuf> {
+    if cfg!(windows) { path.metadata().and(std::path::absolute(path)) } else { path.canonicalize() }
+}
+
+/// A new folder for work that must not see `project` above it. It is `owner`'s, who does that work.
+pub fn scratch_folder(project: &Path, owner: Option<(u32, u32)>) -> Result<TempDir, Error> {
+    let next_step = "Set TMPDIR to a folder outside the project that can be written.";
+    let unusable = |cause: &dyn Display| {
+        Error::usage(format!("cannot make a temporary folder: {cause}"), next_step)
+    };
+    let parent = real(&std::env::temp_dir()).map_err(|error| unusable(&error))?;
+    if parent.starts_with(project) {
+        return Err(unusable(&"it would be inside the project"));
+    }
+    let folder = tempfile::Builder::new().prefix("mcpscore-").tempdir_in(parent);
+    let folder = folder.map_err(|error| unusable(&error))?;
+    hand_over(folder.path(), owner).map_err(|error| unusable(&error))?;
+    Ok(folder)
+}
+
+/// `owner` is a user and a group id, which only Unix has.
+pub fn hand_over(path: &Path, owner: Option<(u32, u32)>) -> io::Result<()> {
+    #[cfg(unix)]
+    if let Some((user, group)) = owner {
+        return std::os::unix::fs::lchown(path, Some(user), Some(group));
+    }
+    let _unused = (path, owner);
+    Ok(())
 }
 
 /// Whether `folder` is the root of a repository.
