@@ -12,6 +12,9 @@ inputs:
   start:
     description: A command that starts the HTTP server at `target`. It is ended after the audit.
     required: false
+  build:
+    description: What makes a fresh checkout runnable, one command on each line. No shell runs them.
+    required: false
   client-id:
     description: Sign in as this OAuth client, with the client-credentials grant.
     required: false
@@ -54,6 +57,9 @@ inputs:
   baseline:
     description: An earlier report to compare with. It is read at the base commit. `artifact` takes the report of a run on the default branch instead.
     required: false
+  against:
+    description: A branch, tag or commit whose server is built, started and compared with. `auto` is the base of the pull request or push.
+    required: false
   artifact-name:
     description: "For `baseline: artifact`, the name under which a later step uploads the report."
     required: false
@@ -71,7 +77,7 @@ inputs:
     description: Fail on harm that the baseline lacks (harm). A severity also counts new findings at or above it.
     required: false
   fail-on-drift:
-    description: Fail when what the server offers has changed since the baseline (breaking or any).
+    description: Fail when what the server offers has changed since the baseline (breaking, semver or any).
     required: false
   max-drop:
     description: Fail when the score is more than this many percentage points below the baseline.
@@ -119,6 +125,9 @@ inputs:
     required: false
   badge-path:
     description: Where to write the score as an SVG badge. By default none is written.
+    required: false
+  release-notes-path:
+    description: Where to write what changed for the server's users, as Markdown. By default nothing is written.
     required: false
   source:
     description: The folder in which to look for the server's definitions. By default the repository's root.
@@ -200,6 +209,7 @@ runs:
         INPUT_TARGET: ${{ inputs.target }}
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_START: ${{ inputs.start }}
+        INPUT_BUILD: ${{ inputs.build }}
         INPUT_CLIENT_ID: ${{ inputs.client-id }}
         INPUT_CLIENT_SECRET: ${{ inputs.client-secret }}
         INPUT_ISSUER: ${{ inputs.issuer }}
@@ -214,6 +224,7 @@ runs:
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_MERGE: ${{ inputs.merge }}
         INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_AGAINST: ${{ inputs.against }}
         INPUT_ARTIFACT_NAME: ${{ inputs.artifact-name }}
         INPUT_MIN_SCORE: ${{ inputs.min-score }}
         INPUT_MIN_READINESS: ${{ inputs.min-readiness }}
@@ -235,6 +246,7 @@ runs:
         INPUT_SARIF_CATEGORY: ${{ inputs.sarif-category }}
         INPUT_JUNIT_PATH: ${{ inputs.junit-path }}
         INPUT_BADGE_PATH: ${{ inputs.badge-path }}
+        INPUT_RELEASE_NOTES_PATH: ${{ inputs.release-notes-path }}
         INPUT_SOURCE: ${{ inputs.source }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
         INPUT_VERSION: ${{ inputs.version }}

@@ -9,7 +9,7 @@ use crate::text::{Redactor, Untrusted};
 
 /// What is audited comes before how, and switches last. A flag that is not named here follows them.
 const ORDER: &str = "--write-baseline --config --ruleset --package --npm-registry --pypi-index \
-    --servers --only --jobs --catalog --replay --source --start --timeout --startup-timeout \
+    --servers --only --jobs --catalog --replay --source --build --start --timeout --startup-timeout \
     --deadline --client-id --client-secret-env --issuer --scope --callback-port --token --env \
     --client --header --no-config --smoke --call-all --security --oauth --client-credentials";
 
@@ -45,7 +45,7 @@ mod tests {
 
     /// They judge an audit or write it out, and do not shape it.
     const LEFT_OUT: [&str; 2] = ["Gates", "Outputs (a FILE of - is stdout)"];
-    const ALSO_LEFT_OUT: [&str; 3] = ["baseline", "shard", "dry-run"];
+    const ALSO_LEFT_OUT: [&str; 4] = ["against", "baseline", "shard", "dry-run"];
 
     #[test]
     fn every_flag_is_repeated_or_knowingly_left_out() {
@@ -53,7 +53,7 @@ mod tests {
             "--config a.toml --ruleset core --package npm:notes --npm-registry http://localhost/npm \
              --pypi-index http://localhost/simple --servers list.json --only one,two --jobs 2 \
              --catalog tools.json --source src --timeout 1.5 --startup-timeout 95 --deadline 900",
-            "--replay old.json --start 'node server.js' --client-id me --client-secret-env SECRET \
+            "--replay old.json --build 'npm ci' --start 'node server.js' --client-id me --client-secret-env SECRET \
              --issuer http://localhost --scope read --callback-port 8123 --token '…' --env MODE=fast \
              --env TOKEN --client cursor --header 'X-Tenant: acme' --no-config --smoke --call-all \
              --security --oauth http://localhost/mcp",

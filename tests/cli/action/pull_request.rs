@@ -75,7 +75,7 @@ fn the_comment_names_all_four_changes_and_links_the_three_that_have_lines() {
 fn the_advised_command_refreshes_the_baseline() {
     let step = failed_pull_request();
     let comment = step.github.comments().remove(0);
-    let command = comment.split_once("baseline: `mcpscore ").unwrap().1.split('`').next().unwrap();
+    let command = comment.split_once("Run `mcpscore ").unwrap().1.split('`').next().unwrap();
     step.project.run(&command.split(' ').collect::<Vec<_>>()).exits(0);
     step.github.state().files.insert(BASELINE.to_owned(), step.project.read(BASELINE));
     step.run().exits(0);
