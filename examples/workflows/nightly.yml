@@ -1,4 +1,4 @@
-# A deployed server, audited every night. One issue stays open for as long as the audit fails.
+# A deployed server and a package, audited every night. An issue stays open for as long as one fails.
 name: mcpscore nightly
 
 on:
@@ -32,3 +32,22 @@ jobs:
         with:
           name: mcpscore-badge
           path: mcpscore.svg
+  # A dependency's new release can stop the package from starting.
+  package:
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read # the checkout
+      issues: write # the tracking issue
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: mcpscore/action@v1
+        with:
+          package: .
+          build: |
+            npm ci
+            npm run build
+          fail-on: harm
+          issue: true
+          args: --no-config

@@ -21,7 +21,7 @@ jobs:
       - uses: mcpscore/action@v1
         with:
           command: node build/index.js
-          package: npm:@acme/weather-mcp
+          package: .
           build: |
             npm ci
             npm run build

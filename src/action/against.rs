@@ -61,7 +61,8 @@ pub fn refuse_fork(settings: &Settings) -> Result<(), Error> {
     let base = event.pull_request.as_ref().and_then(|pull| pull.base.as_ref()?.sha.clone());
     let is_at_base =
         checkout != event.head_commit() && [variable("GITHUB_SHA"), base].contains(&checkout);
-    let builds = !settings.build.is_empty() || members.iter().any(|(_, it)| !it.build.is_empty());
+    let builds = !settings.build.is_empty()
+        || members.iter().any(|(_, it)| !it.build.is_empty() || it.policy.ships);
     let starts = settings.subject.servers().iter().any(|server| {
         server.endpoint.command().is_some() || matches!(server.endpoint, Endpoint::Script(_))
     });

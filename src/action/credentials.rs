@@ -1,5 +1,7 @@
 //! The job's own credentials, which reach neither an output nor the audited server.
 
+use std::ffi::OsString;
+
 use secrecy::ExposeSecret;
 
 use super::inputs;
@@ -35,6 +37,7 @@ pub fn hide(redactor: &Redactor) {
 
 pub fn keep_from_all(settings: &Settings) -> Result<(), Error> {
     settings.subject.servers().into_iter().try_for_each(keep_from)?;
+    settings.members().iter().try_for_each(|(_, it)| keep_from_package(it))?;
     settings.security_plans().into_iter().try_for_each(keep_out_of)
 }
 
@@ -43,7 +46,18 @@ fn keep_from(server: &ServerSettings) -> Result<(), Error> {
     let mut given = server.given();
     given.extend(server.sign_in.as_ref().and_then(SignIn::secret).map(str::to_owned));
     refuse_in(&given)?;
-    let is_passed = |file: String| server.environment.iter().any(|(_, value)| *value == *file);
+    refuse_command_files(&server.environment)
+}
+
+fn keep_from_package(settings: &Settings) -> Result<(), Error> {
+    let words = settings.options.package.arguments.iter().flat_map(|words| &words.0);
+    let given = words.chain(settings.environment.iter().map(|(_, value)| value));
+    refuse_in(&Vec::from_iter(given.map(|it| it.to_string_lossy().into_owned())))?;
+    refuse_command_files(&settings.environment)
+}
+
+fn refuse_command_files(environment: &[(OsString, OsString)]) -> Result<(), Error> {
+    let is_passed = |file: String| environment.iter().any(|(_, value)| *value == *file);
     match COMMAND_FILES.into_iter().find(|name| variable(name).is_some_and(is_passed)) {
         Some(name) => Err(Error::usage(
             format!("the server would get {name}, with which it could steer the job"),

@@ -6,6 +6,7 @@ use url::Url;
 
 use super::workspace::Workspace;
 use crate::config::Options;
+use crate::config::options::Package;
 use crate::config::settings::{Endpoint, Subject};
 use crate::report::Report;
 use crate::text::Untrusted;
@@ -18,8 +19,13 @@ const LONGEST_SLUG: usize = 60;
 /// It keys the comment and the tracking issue.
 pub fn lasting_name(subject: &Subject) -> String {
     match subject {
-        Subject::Package(package) => {
-            format!("{}:{}", package.coordinate.registry.as_str(), package.coordinate.name)
+        Subject::Package(Package::Published(it)) => format!("{}:{}", it.registry.as_str(), it.name),
+        Subject::Package(Package::Path(path)) if path.is_dir() => {
+            format!("package {}", path.display())
+        }
+        // An archive's name holds its version.
+        Subject::Package(Package::Path(path)) => {
+            format!("package {}", path.with_file_name("").display())
         }
         Subject::Fleet(_) | Subject::Shards(_) => "servers".to_owned(),
         Subject::Recording { path, .. } => path.display().to_string(),

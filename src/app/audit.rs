@@ -6,15 +6,17 @@ use tokio::time::Instant;
 use super::offline::{self, stamped};
 use super::plan::{self, Source};
 use super::project::{self, Audited};
-use super::verbose;
+use super::{shipping, verbose};
 use crate::checks::{self, Security, Smoke, security};
 use crate::collect::offline::Recording;
-use crate::collect::{self, PackagePlan, ServerPlan, Unreachable, Visit, signin};
+use crate::collect::{self, PackagePlan, ServerPlan, Unreachable, Visit, shipped, signin};
 use crate::config::Settings;
+use crate::config::options::Package;
 use crate::config::settings::{Endpoint, ServerSettings, Subject};
-use crate::evidence::{Checkout, Evidence, Need};
+use crate::evidence::{Checkout, Evidence, Need, PackageEvidence};
 use crate::report::{self, Report};
 use crate::rules::{self, Judgement, Policy};
+use crate::spec::Coordinate;
 use crate::support::{Console, Error, Exit, files};
 use crate::text::Untrusted;
 
@@ -43,17 +45,48 @@ async fn of_subject(
     audited: Audited,
     console: &Console,
 ) -> Result<Audit, Error> {
-    let checkout = || project::checkout(settings, audited);
+    let checkout = |package| project::checkout(settings, audited, package);
     match &settings.subject {
-        Subject::Server(server) => of_server(server, checkout(), settings, console).await,
-        Subject::Package(package) => of_package(package, checkout(), settings, console).await,
-        Subject::Both(server, package) => {
-            let ((server, of_server), (package, of_package)) = tokio::try_join!(
-                of_server(server, checkout(), settings, console),
-                of_package(package, checkout(), settings, console)
+        Subject::Server(server) => of_server(server, checkout(None), settings, console).await,
+        Subject::Package(Package::Published(name)) => {
+            of_package(name, checkout(Some(name)), settings, console).await
+        }
+        Subject::Both(server, Package::Published(name)) => {
+            let (server, package) = tokio::try_join!(
+                of_server(server, checkout(Some(name)), settings, console),
+                of_package(name, checkout(Some(name)), settings, console)
             )?;
-            let report = Report { package_audit: Some(Box::new(package)), ..server };
-            Ok((report, Recording { package: of_package.package, ..of_server }))
+            Ok(nested(server, package))
+        }
+        Subject::Package(Package::Path(path)) => {
+            let shop = shipping::workshop(settings, console)?;
+            let parcel = shipped::install(path, &shop).await?;
+            let (evidence, installed) =
+                shipping::try_out(parcel, &shop, None, settings, console).await?;
+            let package = of_shipment(evidence, audited, settings, console);
+            // With no source to start, it is the installed server that meets the base.
+            Ok(match installed.filter(|_| settings.against.is_some() || settings.is_of_base) {
+                Some(report) => nested((report, Recording::default()), package),
+                None => package,
+            })
+        }
+        Subject::Both(server, Package::Path(path)) => {
+            let shop = shipping::workshop(settings, console)?;
+            let installing = async { Ok(Box::pin(shipped::install(path, &shop)).await) };
+            let (mut source, parcel) =
+                tokio::try_join!(of_server(server, checkout(None), settings, console), installing)?;
+            source.0.audited_in = files::repository_root();
+            let tried = async {
+                shipping::try_out(parcel?, &shop, Some(&source.0), settings, console).await
+            };
+            match Box::pin(tried).await {
+                Ok((evidence, _)) => {
+                    Ok(nested(source, of_shipment(evidence, audited, settings, console)))
+                }
+                // Every fault of today's package then counts as new.
+                Err(_) if settings.is_of_base => Ok(source),
+                Err(error) => Err(error),
+            }
         }
         Subject::Fleet(_) | Subject::Shards(_) => {
             Err(Error::usage("a list of servers cannot hold another", ""))
@@ -62,6 +95,11 @@ async fn of_subject(
             Ok((offline::replay(path, *expects_package, settings, console)?, Recording::default()))
         }
     }
+}
+
+fn nested((server, of_server): Audit, (package, of_package): Audit) -> Audit {
+    let report = Report { package_audit: Some(Box::new(package)), ..server };
+    (report, Recording { package: of_package.package, ..of_server })
 }
 
 async fn of_server(
@@ -154,14 +192,31 @@ async fn run_checks(
 }
 
 async fn of_package(
-    package: &PackagePlan,
+    coordinate: &Coordinate,
     checkout: Option<Checkout>,
     settings: &Settings,
     console: &Console,
 ) -> Result<Audit, Error> {
     let reads_index = settings.policy.needs().contains(&Need::PackageIndex);
-    let mut evidence = collect::package(package, reads_index, console).await?;
-    evidence.checkout = checkout;
+    let ([npm_registry, pypi_index], limits) = (settings.registries.clone(), settings.limits);
+    let directory = std::env::current_dir().unwrap_or_default();
+    let plan =
+        PackagePlan { coordinate: coordinate.clone(), npm_registry, pypi_index, directory, limits };
+    let evidence = collect::package(&plan, reads_index, console).await?;
+    Ok(judged_package(PackageEvidence { checkout, ..evidence }, settings, console))
+}
+
+fn of_shipment(
+    evidence: PackageEvidence,
+    audited: Audited,
+    settings: &Settings,
+    console: &Console,
+) -> Audit {
+    let checkout = project::checkout(settings, audited, Some(&evidence.coordinate));
+    judged_package(PackageEvidence { checkout, ..evidence }, settings, console)
+}
+
+fn judged_package(evidence: PackageEvidence, settings: &Settings, console: &Console) -> Audit {
     let report = Report::of_package(&evidence, &settings.policy, console.redactor());
-    Ok((stamped(report, settings, console), Recording { server: None, package: Some(evidence) }))
+    (stamped(report, settings, console), Recording { server: None, package: Some(evidence) })
 }

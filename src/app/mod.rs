@@ -9,6 +9,7 @@ mod offline;
 mod outcome;
 mod plan;
 mod project;
+mod shipping;
 mod stored;
 mod termination;
 mod verbose;

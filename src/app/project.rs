@@ -6,10 +6,11 @@ use std::path::Path;
 use super::Search;
 use crate::collect::project::{Measurement, Origin, Project};
 use crate::config::Settings;
-use crate::config::options::Command;
-use crate::config::settings::{Endpoint, Subject};
+use crate::config::options::{Command, Package};
+use crate::config::settings::Endpoint;
 use crate::evidence::{Checkout, Need};
 use crate::report::{Finding, Report, SdkDefault};
+use crate::spec::Coordinate;
 use crate::support::address;
 
 /// Programs that fetch what they run.
@@ -32,17 +33,20 @@ pub(super) fn of(settings: &Settings, audited: Audited) -> Option<Project> {
     let is_built_here =
         origin == Origin::Checkout && entry.as_ref().is_some_and(|at| at.starts_with(&root));
     let here = Path::new(".").canonicalize().ok();
-    let starts = [entry, config, here].into_iter().flatten().collect();
+    let package = match &settings.options.package.named {
+        Some(Package::Path(path)) => path.canonicalize().ok(),
+        _ => None,
+    };
+    let starts = [package, entry, config, here].into_iter().flatten().collect();
     (audited == Audited::Alone || is_built_here).then_some(Project { root, starts, origin })
 }
 
 /// None unless a rule that reads it runs.
-pub(super) fn checkout(settings: &Settings, audited: Audited) -> Option<Checkout> {
-    let package = match &settings.subject {
-        Subject::Package(package) => Some(&package.coordinate),
-        Subject::Both(_, package) => Some(&package.coordinate),
-        _ => None,
-    };
+pub(super) fn checkout(
+    settings: &Settings,
+    audited: Audited,
+    package: Option<&Coordinate>,
+) -> Option<Checkout> {
     let is_wanted = settings.policy.needs().contains(&Need::ServerJson);
     is_wanted.then(|| of(settings, audited).map(|it| it.checkout(package)).unwrap_or_default())
 }

@@ -10,7 +10,8 @@ const PYTHON_OPTIONS: &str = "call-all callback-port client-id config env fail-u
     fail-under-readiness header help json no-config oauth package sarif smoke stdio token verbose \
     version";
 /// These came after a release of ours, and take no prefix from an option that it had.
-const LATER_OPTIONS: [&str; 4] = ["against", "budget-tokens", "build", "release-notes"];
+const LATER_OPTIONS: [&str; 5] =
+    ["against", "budget-tokens", "build", "package-args", "release-notes"];
 /// Given to the server by mistake, these and the gates would let a build pass unchecked.
 const LIKE_GATES: [&str; 3] = ["sarif", "security", "smoke"];
 /// A server may well have options of these names, or of those for baselines and outputs.

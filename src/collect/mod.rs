@@ -6,6 +6,7 @@ mod plan;
 pub mod project;
 pub mod repository;
 mod server;
+pub mod shipped;
 pub mod signin;
 
 pub use package::{PackagePlan, package};

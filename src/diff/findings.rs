@@ -29,6 +29,12 @@ impl Comparison<'_> {
             Some(_) => was_asked(old, &finding.rule_id),
             // Outside the score, a rule keeps no advice.
             None if finding.is_advice() && old.is_unscored(&finding.rule_id) => false,
+            // Else the change that names the package could break it unseen.
+            None if rules::find(finding.rule_id.as_str())
+                .is_some_and(|it| it.group == rules::Group::Shipping) =>
+            {
+                true
+            }
             None => !unasked.contains(&finding.rule_id),
         };
         let edited: HashSet<_> =

@@ -14,6 +14,7 @@ mod package;
 mod probe;
 #[cfg(test)]
 pub mod samples;
+mod shipment;
 mod skills;
 mod skip;
 mod subject;
@@ -29,6 +30,7 @@ pub use field::Field;
 pub use listing::{Listing, ListingEnd};
 pub use package::{Lookup, PackageEvidence, Release};
 pub use probe::{Edit, FeatureCall, FeatureProbe, MADE_UP, Need, Needs, PlainProbe, Probe};
+pub use shipment::{Difference, Format, Program, Setback, Shipment, Step};
 pub use skills::{DirectoryReads, SkillEntry, SkillFile, Skills};
 pub use skip::Skip;
 pub use subject::{FindingSubject, Subject, SubjectKind};

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use super::{Checkout, Skip};
+use super::{Checkout, Shipment, Skip};
 use crate::spec::{Coordinate, Registry, server_name};
 use crate::text::secrets::urls::masked;
 
@@ -21,6 +21,9 @@ pub struct PackageEvidence {
     /// Read only for the rules about `server.json`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub checkout: Option<Checkout>,
+    /// Only for a package that is named by its path. No registry was asked about it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shipment: Option<Shipment>,
 }
 
 /// A registry that cannot be read leaves no evidence, so no variant stands for that.
@@ -34,7 +37,14 @@ pub enum Lookup {
 
 impl PackageEvidence {
     pub fn new(coordinate: Coordinate, lookup: Lookup, available_versions: Option<usize>) -> Self {
-        Self { coordinate, lookup, available_versions, index_files: Vec::new(), checkout: None }
+        Self {
+            coordinate,
+            lookup,
+            available_versions,
+            index_files: Vec::new(),
+            checkout: None,
+            shipment: None,
+        }
     }
 
     pub fn release(&self) -> Result<&Release, Skip> {
@@ -42,6 +52,11 @@ impl PackageEvidence {
             Lookup::Found(release) => Ok(release),
             Lookup::NoPackage | Lookup::NoVersion => Err(Skip::InsufficientData),
         }
+    }
+
+    /// For a rule about what only a registry knows.
+    pub fn require_published(&self) -> Result<(), Skip> {
+        Skip::NotApplicable.when(self.shipment.is_some())
     }
 
     pub fn resolved_version(&self) -> Option<&str> {

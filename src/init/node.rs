@@ -27,10 +27,10 @@ pub(super) fn project(folder: &Folder) -> Result<Server, Error> {
     let manifest = project::manifest("package.json")?;
     let is_private = !matches!(manifest["private"], Value::Null | Value::Bool(false))
         || manifest["publishConfig"]["access"] == "restricted";
-    let name = manifest["name"].as_str().filter(|_| !is_private);
     Ok(Server {
         command: command(&manifest).unwrap_or_default(),
-        package: name.map(|name| format!("npm:{name}")),
+        is_published: !is_private
+            && ["name", "version", "bin"].iter().all(|it| !manifest[it].is_null()),
         names_an_sdk: manifest["dependencies"].to_string().contains("mcp")
             || manifest.to_string().contains("@modelcontextprotocol/"),
         toolchain: toolchain(&manifest, folder),

@@ -15,8 +15,8 @@ pub(super) struct Server {
     /// With a URL, what starts the server. Empty for one that is already running.
     pub command: Vec<String>,
     pub env: Vec<NamedValue>,
-    /// Never a private one.
-    pub package: Option<String>,
+    /// It is a package with a program, and not marked private.
+    pub is_published: bool,
     /// Its manifest mentions MCP, which decides between two projects in one folder.
     pub names_an_sdk: bool,
     pub toolchain: Toolchain,

@@ -73,7 +73,6 @@ pub(super) fn project(folder: &Folder, needs_uv: bool) -> Result<Server, Error> 
     let is_private = [project, poetry].iter().any(|table| {
         table["classifiers"].to_string().contains("Private ::") || table["package-mode"] == false
     }) || manifest["tool"]["uv"]["package"] == false;
-    let name = project["name"].as_str().or(poetry["name"].as_str()).filter(|_| !is_private);
     let requirements = crate::support::read_lossy(REQUIREMENTS).unwrap_or_default();
     let command = command(&manifest, environment).unwrap_or_default();
     // So that the server starts before the project is installed.
@@ -85,7 +84,9 @@ pub(super) fn project(folder: &Folder, needs_uv: bool) -> Result<Server, Error> 
         url: None,
         command,
         env: search_path.into_iter().collect(),
-        package: name.map(|name| format!("pypi:{name}")),
+        is_published: !is_private
+            && manifest["build-system"].is_object()
+            && [project, poetry].iter().any(|it| it["scripts"].is_object()),
         names_an_sdk: needs.contains("mcp"),
         toolchain: toolchain(&manifest, environment, folder),
     })

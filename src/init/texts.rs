@@ -55,9 +55,8 @@ pub(super) fn config(server: &Server, has_base: bool) -> String {
     if !server.toolchain.pass_env.is_empty() {
         lines.push(format!("pass_env = {}", list(&server.toolchain.pass_env)));
     }
-    // A name that is not published yet would fail the audit, or be a stranger's package.
-    if let Some(package) = &server.package {
-        lines.push(format!("# package = {} # once it is published", quoted(package)));
+    if server.is_published {
+        lines.push("package = \".\" # also pack it, install it and start that".to_owned());
     }
     if !server.env.is_empty() {
         lines.push("\n[server.env]".to_owned());

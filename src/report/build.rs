@@ -9,7 +9,7 @@ use super::{
     SkippedRule, SpecFacts, Summary, Surface,
 };
 use crate::evidence::{
-    AuditKind, Catalog, Evidence, FailureKind, ListingEnd, PackageEvidence, Release, Skip,
+    AuditKind, Catalog, Evidence, FailureKind, Format, ListingEnd, PackageEvidence, Release, Skip,
 };
 use crate::rules::{self, Group, Judgement, Policy};
 use crate::spec::{Era, ListKind, Revision};
@@ -154,8 +154,9 @@ impl Report {
     /// The caller adds what is not evidence: `generated_at` and `config`.
     pub fn of_package(evidence: &PackageEvidence, policy: &Policy, redactor: &Redactor) -> Self {
         let (coordinate, release) = (&evidence.coordinate, evidence.release().ok());
+        let is_bundle = evidence.shipment.as_ref().is_some_and(|it| it.format == Format::Bundle);
         let facts = json!({
-            "registry": coordinate.registry,
+            "registry": if is_bundle { "mcpb" } else { coordinate.registry.as_str() },
             "identifier": coordinate.name,
             "requested_version": coordinate.version,
             "resolved_version": evidence.resolved_version(),
@@ -165,12 +166,15 @@ impl Report {
             "license": release.and_then(Release::license),
             "published_at": release.and_then(Release::published_at),
             "withdrawn": release.and_then(Release::withdrawal).is_some(),
-            "executed": false,
+            "executed": evidence.shipment.is_some(),
         });
         let identities = Identities::of_whole(Some(redactor.text(&coordinate.name)));
         let judgements = rules::judge_package(evidence, policy);
         Self {
-            target: redactor.text(&coordinate.to_string()),
+            target: redactor.text(&match evidence.shipment {
+                Some(_) => format!("{}, packed and installed", coordinate.name),
+                None => coordinate.to_string(),
+            }),
             package: Some(redactor.json(&facts)),
             ruleset: Some(policy.ruleset),
             ..Self::scored(&judgements, false, &identities, redactor)

@@ -23,6 +23,8 @@ pub struct Policy {
     pub overrides: BTreeMap<&'static str, Override>,
     /// The clients whose limits count, each as harm. None stands for all, with their usual weight.
     pub clients: Vec<Client>,
+    /// A package is about to be published, so its `server.json` is judged in any rule set.
+    pub ships: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +82,7 @@ fn judge_host_tools(rule: &RuleInfo, evidence: &Evidence, policy: &Policy) -> Ou
 
 pub fn judge_package(evidence: &PackageEvidence, policy: &Policy) -> Vec<Judgement> {
     let rules = package_rules().copied().chain(validity_for(evidence));
+    let rules = rules.filter(|rule| rule.group != Group::Shipping || evidence.shipment.is_some());
     rules.filter_map(|rule| policy.judge(&rule, || (rule.check)(evidence))).collect()
 }
 
@@ -104,9 +107,16 @@ impl Policy {
     pub fn runs(&self, id: &str) -> bool {
         match self.overrides.get(id) {
             Some(setting) => *setting != Override::Off,
-            None => registry::find(id)
-                .is_some_and(|rule| clients::for_named(rule, &self.clients).runs_in(self.ruleset)),
+            None => registry::find(id).is_some_and(|rule| {
+                self.joins(rule.group)
+                    || clients::for_named(rule, &self.clients).runs_in(self.ruleset)
+            }),
         }
+    }
+
+    /// Whether the group runs beside the set, with its advice.
+    fn joins(&self, group: Group) -> bool {
+        self.ships && matches!(group, Group::Registry | Group::Shipping)
     }
 
     /// What has to be gathered for the rules that run. Any server rule of `preview` may read the
@@ -132,16 +142,18 @@ impl Policy {
         let setting = self.overrides.get(rule.id).copied();
         let (severity, is_scored) = match setting {
             Some(Override::Severity(severity)) => (severity, true),
+            _ if rule.group == Group::Shipping => (rule.severity, false),
             _ if rule.sets.include(self.ruleset) => (rule.severity, true),
-            None if rule.runs_in(self.ruleset) => (rule.severity, false),
+            None if rule.runs_in(self.ruleset) || self.joins(rule.group) => (rule.severity, false),
             _ => return None,
         };
         let mut outcome = catch_unwind(AssertUnwindSafe(check)).unwrap_or(Err(Skip::RuleError));
         if let Ok(verdict) = &mut outcome {
+            let keeps_advice = is_scored || self.joins(rule.group);
             let is_off = |id| self.overrides.get(id) == Some(&Override::Off);
             verdict
                 .faults
-                .retain(|it| (is_scored || !it.is_advice) && !it.found_by.is_some_and(is_off));
+                .retain(|it| (keeps_advice || !it.is_advice) && !it.found_by.is_some_and(is_off));
         }
         let outcome = match (outcome, setting) {
             (Ok(_) | Err(Skip::RuleError), Some(Override::Off)) => Err(Skip::DisabledByConfig),

@@ -101,8 +101,8 @@ pub fn server_rules() -> impl Iterator<Item = &'static Rule> {
 }
 
 pub fn package_rules() -> impl Iterator<Item = &'static PackageRule> {
-    use packaging::{hygiene, ownership, release};
-    [release::RULES, hygiene::RULES, ownership::RULES].into_iter().flatten()
+    use packaging::{hygiene, ownership, release, shipping};
+    [release::RULES, hygiene::RULES, ownership::RULES, shipping::RULES].into_iter().flatten()
 }
 
 /// Every scored rule of every set, in report order.

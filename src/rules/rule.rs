@@ -273,6 +273,8 @@ pub enum Group {
     Readiness,
     Packaging,
     Registry,
+    /// Judged only where a package is installed, in any rule set, and outside its score.
+    Shipping,
 }
 
 impl Group {
@@ -288,7 +290,7 @@ impl Group {
             Pagination | Skills | Tasks | Apps | Clients => Category::Primitives,
             Security => Category::Security,
             Readiness => Category::Readiness,
-            Packaging | Registry => Category::Packaging,
+            Packaging | Registry | Shipping => Category::Packaging,
         }
     }
 }

@@ -72,7 +72,7 @@ pub(super) async fn commit(
 ) -> Result<String, Error> {
     let start = match against {
         Against::Commit(name) => Some(Start::At(name.clone())),
-        Against::Auto => job.start.clone().or_else(of_other_system),
+        Against::Auto | Against::Release(_) => job.start.clone().or_else(of_other_system),
     };
     match start {
         Some(Start::At(name)) => return repository.commit(&name).await,

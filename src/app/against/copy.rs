@@ -11,7 +11,7 @@ use crate::app::plan;
 use crate::collect::repository::Repository;
 use crate::config::Settings;
 use crate::config::options::Command;
-use crate::config::settings::{Endpoint, ServerSettings, Subject};
+use crate::config::settings::{Endpoint, ServerSettings};
 use crate::support::{Console, Error, files};
 
 /// What a developer keeps beside the code, and git ignores.
@@ -88,14 +88,22 @@ impl Copy {
             }
         }
         let search_path = std::env::var_os("PATH").unwrap_or_default();
-        let Settings { subject: Subject::Server(server), build, toolchain, .. } = settings else {
-            return;
-        };
+        let Settings { subject, build, toolchain, environment, .. } = settings;
         build.iter_mut().for_each(|step| self.move_command(step));
-        server.environment.insert(0, ("PATH".into(), search_path));
-        for environment in [&mut server.environment, &mut toolchain.environment] {
-            self.move_variables(environment);
+        self.move_variables(&mut toolchain.environment);
+        self.move_variables(environment);
+        let source = settings.source.as_deref().map(|folder| self.relocation.path(folder));
+        settings.source = Some(source.unwrap_or_else(|| self.root().into()));
+        settings.config_path = settings.config_path.as_deref().map(|it| self.relocation.path(it));
+        let (server, package) = subject.parts_mut();
+        if let Some(path) = package {
+            // An archive from elsewhere is today's, and so no part of the base.
+            let way = self.relocation.inside(path).unwrap_or_else(|| ".none".into());
+            *path = self.root().join(way);
         }
+        let Some(server) = server else { return };
+        server.environment.insert(0, ("PATH".into(), search_path));
+        self.move_variables(&mut server.environment);
         match &mut server.endpoint {
             Endpoint::Stdio(command) | Endpoint::Http { start: Some(command), .. } => {
                 self.move_command(command)
@@ -103,9 +111,6 @@ impl Copy {
             Endpoint::Script(path) | Endpoint::Catalog(path) => *path = self.relocation.path(path),
             Endpoint::Http { .. } => {}
         }
-        let source = settings.source.as_deref().map(|folder| self.relocation.path(folder));
-        settings.source = Some(source.unwrap_or_else(|| self.root().into()));
-        settings.config_path = settings.config_path.as_deref().map(|it| self.relocation.path(it));
     }
 
     fn move_command(&self, command: &mut Command) {
@@ -143,7 +148,7 @@ impl Copy {
 
     /// A script's interpreter is known only after the build.
     pub fn settle_script(&self, settings: &mut Settings) -> Result<(), Error> {
-        let Subject::Server(ServerSettings { endpoint, .. }) = &mut settings.subject else {
+        let (Some(ServerSettings { endpoint, .. }), _) = settings.subject.parts_mut() else {
             return Ok(());
         };
         if let Endpoint::Script(path) = endpoint {

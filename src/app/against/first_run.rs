@@ -6,7 +6,7 @@ use super::copy::Copy;
 use crate::app::project::SOURCE_EXTENSIONS;
 use crate::collect::repository::Repository;
 use crate::config::Settings;
-use crate::config::settings::{Endpoint, Subject};
+use crate::config::settings::Endpoint;
 
 /// What some file of any MCP server's project holds.
 const SIGNS_OF_A_SERVER: &str =
@@ -56,7 +56,7 @@ pub(super) async fn follow_move(
     let Some(way) = copy.way_to(&entry).filter(|_| !entry.exists()) else { return };
     let moves = repository.moves_since(commit).await;
     let Some((_, former)) = moves.into_iter().find(|(now, _)| *now == way) else { return };
-    let (former, Subject::Server(server)) = (copy.root().join(former), &mut settings.subject)
+    let (former, (Some(server), _)) = (copy.root().join(former), settings.subject.parts_mut())
     else {
         return;
     };

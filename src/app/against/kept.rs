@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::copy::local_settings;
 use super::relocation::Relocation;
 use crate::config::Settings;
+use crate::config::options::Package;
 use crate::config::settings::Endpoint;
 use crate::report::{self, Document, Report};
 use crate::support::Console;
@@ -62,6 +63,11 @@ impl Kept {
             {
                 facts += &format!("{name:?} {:?}", word(value));
             }
+        }
+        if let Some(Package::Path(path)) = &settings.options.package.named {
+            let arguments = settings.options.package.arguments.as_ref().map(|words| &words.0);
+            facts +=
+                &format!("{:?} {arguments:?} {:?}", portable.inside(path), settings.environment);
         }
         for file in local_settings(root, settings) {
             facts += &format!("{file:?} {:?}", files::read_lossy(root.join(&file)).ok());

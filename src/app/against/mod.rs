@@ -1,4 +1,4 @@
-//! Audits another commit of the server, to serve as the baseline.
+//! Audits another commit or release of the server, to serve as the baseline.
 
 mod choice;
 mod copy;
@@ -7,6 +7,7 @@ mod former;
 mod isolation;
 mod kept;
 mod python;
+mod release;
 mod relocation;
 
 pub use choice::{Job, Start, repository_root};
@@ -36,7 +37,10 @@ const MEND_OR_NAME: &str =
     "If a fresh checkout needs a step first, give it as `build`. Else compare with another commit.";
 
 /// The servers of one commit. Each is known by its name in today's list, if there is a list.
+#[derive(Default)]
 pub struct Base {
+    /// As in "commit 1a2b3c4".
+    label: String,
     repository: Repository,
     commit: String,
     due: Vec<Due>,
@@ -56,13 +60,18 @@ struct Due {
 }
 
 impl Base {
-    /// Picks the commit and reads its settings. None of its code runs yet.
+    /// Picks the commit and reads its settings. A release has none, and is audited at once.
     pub async fn find(
         against: &Against,
         job: &Job,
         settings: &Settings,
         console: &Console,
     ) -> Result<Self, Error> {
+        if let Against::Release(coordinate) = against {
+            let (label, baseline) =
+                Box::pin(release::baseline(coordinate, settings, console)).await?;
+            return Ok(Self { label, done: [(None, baseline)].into(), ..Self::default() });
+        }
         settings.members().iter().try_for_each(|(name, it)| refuse_unstartable(*name, it))?;
         let repository = choice::repository(job, settings)?;
         let finding = choice::commit(against, job, &repository, console);
@@ -73,8 +82,14 @@ impl Base {
             Subject::Fleet(plan) => (Some(gone), plan.jobs),
             _ => (None, 1),
         };
-        let mut base =
-            Self { repository, commit, due: Vec::new(), done: BTreeMap::new(), gone, jobs };
+        let mut base = Self {
+            label: format!("commit {commit:.7}"),
+            repository,
+            commit,
+            gone,
+            jobs,
+            ..Self::default()
+        };
         for (name, server) in servers {
             let baseline = match server {
                 Err(error) => base.unstarted(&error, console),
@@ -107,9 +122,11 @@ impl Base {
         let mut audited = None;
         if let Some(copy) = copy {
             self.keep_isolated(&copy, console).await;
-            // Calls could meet in one database.
-            let may_overlap =
-                self.gone.is_none() && settings.smoke.is_none() && settings.security.is_none();
+            // Calls could meet in one database, and an installed package wants the port too.
+            let may_overlap = self.gone.is_none()
+                && settings.smoke.is_none()
+                && settings.security.is_none()
+                && !settings.policy.ships;
             if let Some(due) = self.due.pop_if(|_| may_overlap) {
                 let (earlier, own) = both(&due.server.settings, settings, console).await;
                 self.conclude(due, earlier, &copy, console).await;
@@ -117,7 +134,7 @@ impl Base {
             }
             self.audit(&copy, console).await;
         }
-        let (label, baseline) = (Untrusted::of(&self.label()), self.whole());
+        let (label, baseline) = (Untrusted::of(&self.label), self.whole());
         let outcome = run_built(settings, &baseline, audited, console).await;
         (outcome.compared_with(&label), baseline)
     }
@@ -218,7 +235,7 @@ impl Base {
             {
                 let text = format!(
                     "First run: the base ({}) has no such server, so nothing was compared.",
-                    self.label()
+                    self.label
                 );
                 Baseline::Absent { explanation: Untrusted::of(&text), first_run: true }
             }
@@ -233,14 +250,10 @@ impl Base {
         let next_step = if error.exit == Exit::Usage { own_step.unescaped() } else { MEND_OR_NAME };
         let text = format!(
             "The base ({}) could not be audited: {}. {next_step}",
-            self.label(),
+            self.label,
             cause.unescaped()
         );
         Baseline::Unstarted { explanation: Untrusted::of(&text), output: error.excerpt(redactor) }
-    }
-
-    fn label(&self) -> String {
-        format!("commit {:.7}", self.commit)
     }
 
     fn whole(mut self) -> Baseline {
@@ -255,6 +268,7 @@ fn refuse_unstartable(name: Option<&Untrusted>, settings: &Settings) -> Result<(
     let cause = match settings.subject.server().map(|server| &server.endpoint) {
         Some(Endpoint::Http { start: None, .. }) => "its URL is served already, by the same code",
         Some(_) => return Ok(()),
+        None if settings.policy.ships => return Ok(()),
         None => "no server is named",
     };
     let which = name.map(|name| format!(" of `{}`", name.unescaped())).unwrap_or_default();
@@ -303,6 +317,7 @@ fn fared_worse(side: &Result<Audit, Error>, other: &Result<Audit, Error>) -> boo
 fn listed_in_full(report: Report) -> Result<Report, Error> {
     let unread = report.unread_lists().next();
     let cause = match unread {
+        _ if report.server_part().is_none() => "its package does not start".to_owned(),
         _ if report.partial => "it refused the audit's credentials".to_owned(),
         Some(list) => format!("its answer to {} could not be read in full", list.method()),
         None => return Ok(report),

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use super::copy::Copy;
 use crate::config::Settings;
 use crate::config::options::Command;
-use crate::config::settings::Subject;
 use crate::support::{Error, files};
 use crate::text::is_listed;
 use crate::transport::Launch;
@@ -39,7 +38,7 @@ pub(super) fn give_own_environment(copy: &Copy, settings: &mut Settings) -> Resu
             || (name == "uv" && has("pip") && (has("--system") || !makes_one));
         step.words.retain(|word| !(name == "uv" && word == "--system"));
     }
-    let Subject::Server(server) = &mut settings.subject else { return Ok(()) };
+    let (Some(server), _) = settings.subject.parts_mut() else { return Ok(()) };
     if !installs {
         return Ok(());
     }

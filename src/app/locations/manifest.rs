@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use serde::Deserialize;
+use toml::de::{DeTable, DeValue};
 
 use crate::collect::project;
-use crate::evidence::SERVER_JSON_POINTER;
+use crate::evidence::{Format, SERVER_JSON_POINTER};
 use crate::locate::Lines;
 use crate::report::{Finding, Report};
 use crate::spec::Registry;
@@ -23,8 +24,42 @@ pub(super) fn of_package(root: &Path, facts: &UntrustedJson) -> Option<Lines> {
     first_line(root, &path, &read_source(&path)?, names_it)
 }
 
-/// The line that a finding about `server.json` points at.
-pub(super) fn in_server_json(root: &Path, report: &Report, finding: &Finding) -> Option<Lines> {
+/// The line that a finding about `server.json` or the package's manifest points at.
+pub(super) fn of_finding(root: &Path, report: &Report, finding: &Finding) -> Option<Lines> {
+    in_server_json(root, report, finding).or_else(|| in_manifest(root, report, finding))
+}
+
+fn in_manifest(root: &Path, report: &Report, finding: &Finding) -> Option<Lines> {
+    let within = finding.pointer.unescaped().strip_prefix('/')?;
+    let pointer = Format::ALL.iter().find_map(|it| within.strip_prefix(it.manifest_name()))?;
+    let named = report.result_of(&finding.rule_id)?.details.text_at("/manifest")?;
+    let path = files::path_in(root, &root.join(named.unescaped()))?;
+    let text = read_source(&root.join(&path))?;
+    let line = if path.ends_with(".toml") {
+        line_in_toml(&text, pointer)?
+    } else {
+        project::line_at(&text, pointer)
+    };
+    let line = u32::try_from(line).ok()?;
+    Some(Lines { path, line, end_line: line })
+}
+
+/// Of the value at `pointer`, else of its nearest parent.
+fn line_in_toml(text: &str, pointer: &str) -> Option<usize> {
+    let document = DeValue::Table(DeTable::parse(text).ok()?.into_inner());
+    let (mut value, mut offset) = (&document, 0);
+    for step in pointer.split('/').skip(1) {
+        let Some(inner) =
+            step.parse::<usize>().map_or_else(|_| value.get(step), |at| value.get(at))
+        else {
+            break;
+        };
+        (value, offset) = (inner.get_ref(), inner.span().start);
+    }
+    Some(text[..offset].matches('\n').count() + 1)
+}
+
+fn in_server_json(root: &Path, report: &Report, finding: &Finding) -> Option<Lines> {
     let pointer = finding.pointer.unescaped().strip_prefix(SERVER_JSON_POINTER)?;
     let named = report.result_of(&finding.rule_id)?.details.text_at("/server_json")?;
     let path = files::path_in(root, &root.join(named.unescaped()))?;

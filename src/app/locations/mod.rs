@@ -31,9 +31,7 @@ pub fn fill(report: &mut Report, search: &Search, redactor: &Redactor) {
     let found = find(report, subjects, root, search.entry.as_deref());
     let findings = report.parts().flat_map(|part| part.findings.iter().flatten());
     let in_entry: BTreeMap<_, _> = findings
-        .filter_map(|it| {
-            Some((it.fingerprint.clone(), manifest::in_server_json(root, report, it)?))
-        })
+        .filter_map(|it| Some((it.fingerprint.clone(), manifest::of_finding(root, report, it)?)))
         .collect();
     excerpt::fill(&mut report.sources, root, found.values().chain(in_entry.values()), redactor);
     let mut found: BTreeMap<_, _> =

@@ -34,7 +34,7 @@ pub(super) fn all_in(folder: &Path) -> [PathBuf; 2] {
 }
 
 /// A JSON or TOML file, by its name.
-pub(super) fn document(root: &Path, path: &Path) -> Option<Value> {
+pub fn document(root: &Path, path: &Path) -> Option<Value> {
     let text = read_within(root, path)?;
     if path.extension()? == "json" {
         text::json::parse(&text).ok()

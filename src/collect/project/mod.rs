@@ -5,7 +5,7 @@ mod manifest;
 mod sdk;
 mod server_json;
 
-pub use manifest::declaring;
+pub use manifest::{declaring, document};
 pub use sdk::Measurement;
 pub use server_json::line_at;
 

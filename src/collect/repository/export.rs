@@ -22,9 +22,7 @@ impl Repository {
         to: &Path,
         console: &Console,
     ) -> Result<Vec<PathBuf>, Error> {
-        let format =
-            if commit.len() == 40 { "--object-format=sha1" } else { "--object-format=sha256" };
-        self.git(&["init", "--quiet", "--template=", format, &to.to_string_lossy()]).await?;
+        self.init(commit, to).await?;
         let listing = ["ls-tree", "-r", "-z", commit];
         let (entries, (), ()) = tokio::try_join!(
             self.git(&listing),
@@ -43,6 +41,21 @@ impl Repository {
             }
         }
         Ok(links)
+    }
+
+    /// Makes a repository of `to`, a copy of the working tree, that cannot write to this one.
+    pub async fn lend_to(&self, to: &Path) -> Result<(), Error> {
+        let found = self.git(&["rev-parse", "HEAD", "--git-path", "index"]).await?;
+        let (commit, index) = found.split_once('\n').unwrap_or_default();
+        self.init(commit, to).await?;
+        let _none_yet = fs::copy(self.root.join(index), to.join(".git/index"));
+        self.lend_history(commit, to).await
+    }
+
+    async fn init(&self, commit: &str, to: &Path) -> Result<(), Error> {
+        let format =
+            if commit.len() == 40 { "--object-format=sha1" } else { "--object-format=sha256" };
+        self.git(&["init", "--quiet", "--template=", format, &to.to_string_lossy()]).await.map(drop)
     }
 
     /// Many builds ask git for the version.

@@ -3,7 +3,9 @@
 //! Whatever is not named here stays as it was, so a new option loosens nothing unseen.
 
 use super::{new_waivers, of_calls, security};
-use crate::config::options::{FleetOptions, Layer, SecurityTable, ServerOptions, ServerTable};
+use crate::config::options::{
+    FleetOptions, PackageOptions, SecurityTable, ServerOptions, ServerTable,
+};
 use crate::config::{ConfigFile, Options};
 use crate::gate::Thresholds;
 use crate::support::{Error, address};
@@ -16,7 +18,7 @@ pub fn held(old: &ConfigFile, new: &ConfigFile) -> Result<Option<ConfigFile>, Er
     (options.baseline, options.output, options.record) = Default::default();
     if !options.fleet.names_servers() {
         options.server = server(&options.server, &now.server);
-        options.package = now.package.clone().or(options.package);
+        options.package = package(&options.package, &now.package);
     }
     // The run has built the checkout already.
     let members = options.fleet.members.iter_mut().map(|member| &mut member.table.server);
@@ -46,6 +48,11 @@ fn server(then: &ServerOptions, now: &ServerOptions) -> ServerOptions {
     if follows { now.clone() } else { then.clone() }
 }
 
+/// A package may move, but no published one takes the place of one that is installed.
+fn package(then: &PackageOptions, now: &PackageOptions) -> PackageOptions {
+    if then.is_more_than(now) { then.clone() } else { now.clone() }
+}
+
 /// A plan may grow with the server.
 fn plan(
     then: Option<Box<SecurityTable>>,
@@ -61,13 +68,13 @@ fn fleet(old: &Options, now: &FleetOptions) -> FleetOptions {
         let Some(table) = now.member(&member.name) else { continue };
         member.table = ServerTable {
             server: server(&member.table.server, &table.server),
-            package: table.package.clone().or(member.table.package.clone()),
+            package: package(&member.table.package, &table.package),
             security: plan(member.table.security.take(), &table.security),
             limits: table.limits.clone(),
             source: table.source.clone(),
         };
     }
-    if !old.server.names_a_server() && old.package.coordinate.is_none() && fleet.merge.is_empty() {
+    if !old.server.names_a_server() && old.package.named.is_none() && fleet.merge.is_empty() {
         let added = now.members.iter().filter(|member| old.fleet.member(&member.name).is_none());
         fleet.members.extend(added.cloned());
         fleet.file = fleet.file.or(now.file.clone());

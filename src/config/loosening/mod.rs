@@ -101,8 +101,9 @@ fn of_scope(old: &Options, new: &Options) -> Vec<String> {
         }
         _ => {}
     }
-    if old.package.coordinate.is_some() && new.package.coordinate.is_none() {
-        found.push("`package` is removed".to_owned());
+    if old.package.is_more_than(&new.package) {
+        let verb = if new.package.named.is_some() { "no longer installed" } else { "removed" };
+        found.push(format!("`package` is {verb}"));
     }
     found
 }
@@ -113,8 +114,8 @@ fn of_fleet(old: &FleetOptions, new: &FleetOptions) -> Vec<String> {
         let (was, Some(is)) = (&then.table, new.member(&then.name)) else {
             return Some(format!("the server `{}` is removed", then.name));
         };
-        let is_less = (was.package.coordinate.is_some() && is.package.coordinate.is_none())
-            || (was.server.is_live() && !is.server.is_live());
+        let is_less =
+            was.package.is_more_than(&is.package) || (was.server.is_live() && !is.server.is_live());
         is_less.then(|| format!("less of the server `{}` is audited", then.name))
     });
     let is_narrower = (old.only.is_empty() && !new.only.is_empty())

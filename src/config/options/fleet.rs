@@ -118,7 +118,7 @@ fn read_members(list: &Entry) -> Read<Vec<MemberOptions>> {
         if names.contains(&name) {
             return Err(item.problem(&format!("two servers are named `{name}`")));
         }
-        if !table.server.names_a_server() && table.package.coordinate.is_none() {
+        if !table.server.names_a_server() && table.package.named.is_none() {
             return Err(item.problem("give a `url`, `command`, `catalog`, `replay` or `package`"));
         }
         names.push(name.clone());

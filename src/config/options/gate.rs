@@ -10,6 +10,7 @@ use super::kinds::{PATH, choice, scalar, text};
 use crate::config::values::{self, Parsed};
 use crate::gate::{Acceptance, Drift, Thresholds};
 use crate::report::FailOn;
+use crate::spec::Coordinate;
 
 /// A lower one is looser.
 const MINIMUM: Kind<u32> =
@@ -34,12 +35,16 @@ pub enum Against {
     Auto,
     /// Anything that git takes for a commit.
     Commit(String),
+    Release(Coordinate),
 }
 
 impl Against {
     fn parse(text: &str) -> Parsed<Self> {
         match text.trim() {
             "auto" => Ok(Self::Auto),
+            name if name.starts_with("npm:") || name.starts_with("pypi:") => {
+                values::coordinate(name).map(Self::Release)
+            }
             name if name.is_empty() || name.starts_with('-') || name.contains(char::is_control) => {
                 Err("expected auto, or a branch, tag or commit".into())
             }
@@ -53,6 +58,7 @@ impl fmt::Display for Against {
         match self {
             Self::Auto => formatter.write_str("auto"),
             Self::Commit(name) => formatter.write_str(name),
+            Self::Release(coordinate) => coordinate.fmt(formatter),
         }
     }
 }
@@ -96,7 +102,7 @@ options! {
         /// Compare with this earlier report
         #[arg(id = "baseline", long, value_name = "FILE")]
         pub path: Option<PathBuf> = PATH.key("path").input("baseline"),
-        /// Build and start the server as it is at this git commit, and compare with that; auto is the base of the change
+        /// Build and start the server as it is at this git commit, or in the release npm:NAME or pypi:NAME, and compare with that; auto is the base of the change
         #[arg(long, value_name = "REF", value_parser = Against::parse, conflicts_with = "baseline")]
         pub against: Option<Against> = AGAINST.key("against").input("against"),
         /// Write a report that is fit to commit as a baseline

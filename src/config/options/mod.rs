@@ -17,7 +17,7 @@ pub use fleet::{FleetOptions, MemberOptions, ServerTable};
 pub use gate::{Against, BaselineOptions, GateOptions};
 pub use named_value::{NamedValue, Source};
 pub use output::{OutputOptions, RecordOptions};
-pub use package::{PackageOptions, RegistryOptions};
+pub use package::{Package, PackageOptions, RegistryOptions};
 pub use security::{SecurityOptions, SecurityTable, TokenVariable};
 pub use server::{Command, LimitOptions, ServerOptions, SignInOptions, SourceOptions};
 pub use smoke::SmokeOptions;
@@ -104,7 +104,7 @@ impl Options {
             || self.server.replaces(&lower.server)
             || (names_any && lower.fleet.names_servers());
         if names_many {
-            (lower.server, lower.package.coordinate) = (lower.server.for_another_server(), None);
+            (lower.server, lower.package.named) = (lower.server.for_another_server(), None);
         }
         if names_any {
             let FleetOptions { jobs, shard, .. } = lower.fleet;

@@ -83,10 +83,11 @@ impl Settings {
             now.build.splice(..0, self.build.clone());
         }
         let is_named = entry.is_some();
-        let (mut server, limits) = match entry.filter(|it| can_be_started(&it.server)) {
-            Some(ServerTable { server, limits, .. }) => (server, limits),
-            None => (now.clone(), Default::default()),
-        };
+        let (mut server, limits) =
+            match entry.filter(|it| now.names_a_server() && can_be_started(&it.server)) {
+                Some(ServerTable { server, limits, .. }) => (server, limits),
+                None => (now.clone(), Default::default()),
+            };
         let borrows_build = server.build.is_empty() && !now.build.is_empty();
         if borrows_build {
             server.build = now.build;
@@ -94,7 +95,10 @@ impl Settings {
         }
         (server.user, server.is_one_of_many) = (now.user, now.is_one_of_many);
         let limits = today.options.limits.clone().or(limits);
-        let options = Options { server, limits, ..Options::default() };
+        let package =
+            Some(today.options.package.clone()).filter(|it| it.ships()).unwrap_or_default();
+        let registries = today.options.registries.clone();
+        let options = Options { server, limits, package, registries, ..Options::default() };
         let settings = Self {
             policy: today.policy.clone(),
             config: today.config.clone(),
@@ -102,6 +106,7 @@ impl Settings {
             source: today.source.clone(),
             thresholds: self.thresholds,
             is_compared: true,
+            is_of_base: true,
             ..Self::new(options, None, variables, console)?
         };
         Ok(Counterpart { settings, is_named, borrows_build })

@@ -79,7 +79,7 @@ fn refuse_options_of_one(options: &Options) -> Result<(), Error> {
         ("a header", !server.headers.is_empty()),
         ("a variable", !server.env.is_empty() || !server.pass_env.is_empty()),
         ("a sign-in", sign_in.names_a_grant() || sign_in.client_id.is_some()),
-        ("a package", options.package.coordinate.is_some()),
+        ("a package", options.package.named.is_some()),
     ];
     if let Some((what, _)) = given.into_iter().find(|(_, is_given)| *is_given) {
         let next_step = "Move it into the entry of the server that it is for.";

@@ -13,14 +13,16 @@ pub use server::{Endpoint, ServerSettings};
 pub use toolchain::Toolchain;
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use super::options::{Against, Command, SecurityOptions};
+use url::Url;
+
+use super::options::{Against, Command, Package, SecurityOptions};
 use super::variables::Context;
 use super::{ConfigFile, Options, Variables};
 use crate::checks::SmokePlan;
 use crate::checks::security::SecurityPlan;
-use crate::collect::PackagePlan;
 use crate::gate::{Thresholds, Waiver};
 use crate::report::{ConfigFacts, Shard, server_name};
 use crate::rules::{Policy, clients};
@@ -36,6 +38,12 @@ pub struct Settings {
     /// The commands that make the checkout runnable. Of many servers, those that they share.
     pub build: Vec<Command>,
     pub toolchain: Toolchain,
+    /// The variables that are given for the server, which an installed package gets too.
+    pub environment: Vec<(OsString, OsString)>,
+    /// Of npm and of Python, if they are not left to the package managers.
+    pub registries: [Option<Url>; 2],
+    /// The audit is of another commit, and serves as a baseline.
+    pub is_of_base: bool,
     pub policy: Policy,
     pub smoke: Option<SmokePlan>,
     pub security: Option<SecurityPlan>,
@@ -60,8 +68,8 @@ pub struct Settings {
 /// What is audited.
 pub enum Subject {
     Server(ServerSettings),
-    Package(PackagePlan),
-    Both(ServerSettings, Box<PackagePlan>),
+    Package(Package),
+    Both(ServerSettings, Package),
     /// Whatever a recording holds. A configured package is not looked up.
     Recording {
         path: PathBuf,
@@ -86,6 +94,17 @@ impl Subject {
             Self::Server(server) | Self::Both(server, _) => Some(server),
             Self::Package(_) | Self::Recording { .. } | Self::Fleet(_) | Self::Shards(_) => None,
         }
+    }
+
+    /// The server and the package's path, each if there is one.
+    pub fn parts_mut(&mut self) -> (Option<&mut ServerSettings>, Option<&mut PathBuf>) {
+        let (server, package) = match self {
+            Self::Server(server) => (Some(server), None),
+            Self::Both(server, package) => (Some(server), Some(package)),
+            Self::Package(package) => (None, Some(package)),
+            _ => (None, None),
+        };
+        (server, if let Some(Package::Path(path)) = package { Some(path) } else { None })
     }
 
     pub fn is_shard(&self) -> bool {
@@ -187,14 +206,17 @@ impl Settings {
         let is_offline = options.server.is_offline();
         let replay = options.server.replay.clone();
         let (mut build, toolchain) = toolchain::of(&options.server, context);
-        let server = ServerSettings::new(options.server, context)?;
-        let package = options.package.plan(options.registries, limits, context.redactor())?;
+        let (ships, environment) =
+            (options.package.ships(), server::environment(&options.server, context)?);
+        let server = ServerSettings::new(options.server, environment.clone(), ships, context)?;
+        let (package, registries) =
+            (options.package.named, options.registries.addresses(context.redactor())?);
         let mut subject = match (server, package) {
             _ if let Some(many) = many => many,
             (_, package) if let Some(path) = replay.clone() => {
                 Subject::Recording { path, expects_package: package.is_some() }
             }
-            (Some(server), Some(package)) => Subject::Both(server, Box::new(package)),
+            (Some(server), Some(package)) => Subject::Both(server, package),
             (Some(server), None) => Subject::Server(server),
             (None, Some(package)) => Subject::Package(package),
             (None, None) => return Err(nothing_to_audit()),
@@ -237,12 +259,16 @@ impl Settings {
             limits,
             build,
             toolchain,
+            environment,
+            registries,
+            is_of_base: false,
             against,
             given: Options::default(),
             policy: Policy {
                 ruleset: options.ruleset.unwrap_or_default(),
                 clients: options.clients,
                 overrides: rules.overrides,
+                ships,
             },
             smoke,
             security,
@@ -285,7 +311,7 @@ fn security_plan(
 fn nothing_to_audit() -> Error {
     Error::usage(
         "nothing to audit",
-        "Give a URL, a .py or .js file, --stdio COMMAND, --catalog FILE or --package COORDINATE, \
+        "Give a URL, a .py or .js file, --stdio COMMAND, --catalog FILE or --package PATH, \
          or name one under [server] in mcpscore.toml. See mcpscore --help.",
     )
 }

@@ -8,7 +8,7 @@ use crate::support::files;
 use crate::text::{Redactor, Untrusted};
 
 /// What is audited comes before how, and switches last. A flag that is not named here follows them.
-const ORDER: &str = "--write-baseline --config --ruleset --package --npm-registry --pypi-index \
+const ORDER: &str = "--write-baseline --config --ruleset --package --package-args --npm-registry --pypi-index \
     --servers --only --jobs --catalog --replay --source --build --start --timeout --startup-timeout \
     --deadline --client-id --client-secret-env --issuer --scope --callback-port --token --env \
     --client --header --no-config --smoke --call-all --security --oauth --client-credentials";
@@ -50,7 +50,7 @@ mod tests {
     #[test]
     fn every_flag_is_repeated_or_knowingly_left_out() {
         let lines = [
-            "--config a.toml --ruleset core --package npm:notes --npm-registry http://localhost/npm \
+            "--config a.toml --ruleset core --package npm:notes --package-args serve --npm-registry http://localhost/npm \
              --pypi-index http://localhost/simple --servers list.json --only one,two --jobs 2 \
              --catalog tools.json --source src --timeout 1.5 --startup-timeout 95 --deadline 900",
             "--replay old.json --build 'npm ci' --start 'node server.js' --client-id me --client-secret-env SECRET \

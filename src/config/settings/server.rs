@@ -45,16 +45,21 @@ pub enum Endpoint {
 }
 
 impl ServerSettings {
-    pub(super) fn new(options: ServerOptions, context: Context) -> Result<Option<Self>, Error> {
+    /// With a package that `ships`, variables need no command.
+    pub(super) fn new(
+        options: ServerOptions,
+        environment: Environment,
+        ships: bool,
+        context: Context,
+    ) -> Result<Option<Self>, Error> {
         context.hide_variable(TOKEN_VARIABLE);
-        let environment = environment(&options, context)?;
         let endpoint = Endpoint::new(&options)?;
         let command = endpoint.as_ref().and_then(Endpoint::command);
         if options.start.is_some() && !matches!(endpoint, Some(Endpoint::Http { .. })) {
             let next_step = "Give the URL that it listens on, or use --stdio for a stdio server.";
             return Err(Error::usage("--start needs a URL as the target", next_step));
         }
-        if !options.env.is_empty() && command.is_none() {
+        if !options.env.is_empty() && command.is_none() && !ships {
             let next_step = "Give the server's command with --stdio or --start.";
             return Err(Error::usage("--env needs a command to apply to", next_step));
         }
@@ -168,7 +173,7 @@ fn check_offline(options: &ServerOptions) -> Result<(), Error> {
 }
 
 /// Those of `pass_env` that are set, then those of `env`.
-fn environment(options: &ServerOptions, context: Context) -> Result<Environment, Error> {
+pub(super) fn environment(options: &ServerOptions, context: Context) -> Result<Environment, Error> {
     let (mut environment, redactor) = (Environment::new(), context.redactor());
     for name in &options.pass_env {
         let Some(value) = context.variables.get(name) else { continue };

@@ -22,6 +22,13 @@ enum Shape {
 }
 
 const STRING: Shape = Text("a string", |_| true);
+const ABSENT: Shape = Text("no such member in this type of package", str::is_empty);
+const ARGUMENT_NAME: Shape = Text("a name such as --port, with no value", |it| {
+    !it.is_empty() && !it.contains(['<', '>', ' ', '$'])
+});
+const SUBFOLDER: Shape = Text("a relative path with no . or .. in it", |path| {
+    path.is_empty() || path.split('/').all(|step| !["", ".", ".."].contains(&step))
+});
 const URI: Shape = Text("an absolute URI", is_uri);
 const SHORT_TEXT: Shape = Text("text of 1 to 100 characters", |text| {
     !text.trim().is_empty() && text.chars().count() <= 100
@@ -48,7 +55,7 @@ const VARIABLES: Shape = Optional("variables", &Map(&INPUT));
 const NAMED_INPUTS: Shape = List(&All(&[Required("name", &STRING), INPUT, VARIABLES]));
 const ARGUMENTS: Shape = List(&All(&[
     Required("type", &OneOf(&["positional", "named"])),
-    Tagged("type", &[("named", &Required("name", &STRING))]),
+    Tagged("type", &[("named", &Required("name", &ARGUMENT_NAME))]),
     Optional("valueHint", &STRING),
     Optional("isRepeated", &Flag),
     INPUT,
@@ -69,6 +76,8 @@ const REMOTE: Shape =
     All(&[Required("type", &OneOf(&["streamable-http", "sse"])), ENDPOINT, VARIABLES]);
 
 const VERSIONED: Shape = Required("version", &STRING);
+/// Its identifier holds the registry and the version.
+const IMAGE: Shape = All(&[Optional("version", &ABSENT), Optional("registryBaseUrl", &ABSENT)]);
 const BUNDLE: Shape = All(&[
     Required("fileSha256", &STRING),
     Optional(
@@ -77,10 +86,7 @@ const BUNDLE: Shape = All(&[
     ),
 ]);
 const PACKAGE: Shape = All(&[
-    Required(
-        "registryType",
-        &Text("a type in lower case, such as npm", |it| it == it.to_lowercase()),
-    ),
+    Required("registryType", &OneOf(&["npm", "pypi", "oci", "nuget", "cargo", "mcpb"])),
     Required(
         "identifier",
         &Text("a name without spaces", |it| !it.is_empty() && !it.contains(' ')),
@@ -95,7 +101,13 @@ const PACKAGE: Shape = All(&[
     Optional("environmentVariables", &NAMED_INPUTS),
     Tagged(
         "registryType",
-        &[("npm", &VERSIONED), ("pypi", &VERSIONED), ("nuget", &VERSIONED), ("mcpb", &BUNDLE)],
+        &[
+            ("npm", &VERSIONED),
+            ("pypi", &VERSIONED),
+            ("nuget", &VERSIONED),
+            ("mcpb", &BUNDLE),
+            ("oci", &IMAGE),
+        ],
     ),
 ]);
 
@@ -116,7 +128,7 @@ const REPOSITORY: Shape = All(&[
     Required("url", &URI),
     Required("source", &STRING),
     Optional("id", &STRING),
-    Optional("subfolder", &STRING),
+    Optional("subfolder", &SUBFOLDER),
 ]);
 
 const PUBLISHER_DATA: &str = "io.modelcontextprotocol.registry/publisher-provided";

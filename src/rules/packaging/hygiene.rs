@@ -79,6 +79,8 @@ const BIN_DECLARED: PackageRule = Rule {
     fix: "Name the server's script under `bin` in package.json, start that script with \
           `#!/usr/bin/env node`, and publish again. Of several, name one like the package.",
     check: |evidence| {
+        // `package_starts` judges the entry of one that is installed.
+        evidence.require_published()?;
         let manifest = npm_manifest(evidence)?;
         let bin = manifest.field("bin");
         let programs = bin.members().into_iter().map(|(_, path)| path).chain(bin.elements());
@@ -137,6 +139,7 @@ const PROVENANCE: PackageRule = Rule {
     fix: "Publish from CI as a trusted publisher, or with `npm publish --provenance`, so that \
           users can trace the release to its commit and workflow.",
     check: |evidence| {
+        evidence.require_published()?;
         let release = evidence.release()?;
         let is_attested = match release.registry {
             Registry::Npm => npm_provenance(&npm_manifest(evidence)?.field("dist")),

@@ -27,6 +27,7 @@ const RESOLVES: PackageRule = Rule {
     fix: "Publish the package, or correct its name. For a private package, set the registry's \
           address and credential as you would for npm or pip.",
     check: |evidence| {
+        evidence.require_published()?;
         let fault = matches!(evidence.lookup, Lookup::NoPackage).then(|| {
             let expected = format!("{} in the registry", evidence.coordinate.name);
             Fault::of(Subject::Package, "package_not_found", expected, "no such package")
@@ -46,6 +47,7 @@ const VERSION_RESOLVES: PackageRule = Rule {
     ),
     fix: "Publish that version, or name one that the registry has.",
     check: |evidence| {
+        evidence.require_published()?;
         InsufficientData.when(matches!(evidence.lookup, Lookup::NoPackage))?;
         let requested = &evidence.coordinate.version;
         let fault = matches!(evidence.lookup, Lookup::NoVersion).then(|| {
@@ -71,6 +73,7 @@ const NOT_WITHDRAWN: PackageRule = Rule {
     fix: "Publish a release that replaces this one and point users to it, or lift the deprecation \
           or yank if it was a mistake.",
     check: |evidence| {
+        evidence.require_published()?;
         let release = evidence.release()?;
         let withdrawal = release.withdrawal();
         let notice = withdrawal.as_ref().and_then(|withdrawal| withdrawal.notice);

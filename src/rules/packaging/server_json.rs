@@ -189,6 +189,12 @@ mod tests {
             ("/remotes", remote("example.com"), "/0/url"),
             ("/packages", json!({}), ""),
             ("/packages/0/registryType", json!("NPM"), ""),
+            ("/packages/0/registryType", json!("nmp"), ""),
+            (
+                "/packages/0/packageArguments",
+                json!([{"type": "named", "name": "--port 80"}]),
+                "/0/name",
+            ),
             ("/packages/0/version", json!(1), ""),
             ("/packages/0/version", json!(null), ""),
             ("/packages/0/transport", json!({"type": "sse"}), "/url"),

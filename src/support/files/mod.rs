@@ -112,7 +112,8 @@ pub fn scratch_folder(project: &Path, owner: Option<(u32, u32)>) -> Result<TempD
         Error::usage(format!("cannot make a temporary folder: {cause}"), next_step)
     };
     let parent = real(&std::env::temp_dir()).map_err(|error| unusable(&error))?;
-    if parent.starts_with(project) {
+    let is_project = is_root(project) || project.join("package.json").exists();
+    if is_project && parent.starts_with(project) {
         return Err(unusable(&"it would be inside the project"));
     }
     let folder = tempfile::Builder::new().prefix("mcpscore-").tempdir_in(parent);
