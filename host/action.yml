@@ -28,7 +28,10 @@ inputs:
     description: The scopes to ask for, with spaces between them. By default, those that the server names.
     required: false
   package:
-    description: The published package to audit, as npm:NAME[@VERSION] or pypi:NAME[==VERSION].
+    description: A project's folder or an archive to pack, install and start, such as `.`; or npm:NAME[@VERSION] or pypi:NAME[==VERSION], of which only metadata is read.
+    required: false
+  package-args:
+    description: The arguments of the installed entry. By default, the words after the script in `command`.
     required: false
   config:
     description: The config file. By default, mcpscore.toml or pyproject.toml if there is one.
@@ -58,7 +61,7 @@ inputs:
     description: An earlier report to compare with. It is read at the base commit. `artifact` takes the report of a run on the default branch instead.
     required: false
   against:
-    description: A branch, tag or commit whose server is built, started and compared with. `auto` is the base of the pull request or push.
+    description: A branch, tag, commit, npm:NAME or pypi:NAME whose server is built, started and compared with. `auto` is the base of the pull request or push.
     required: false
   artifact-name:
     description: "For `baseline: artifact`, the name under which a later step uploads the report."
@@ -215,6 +218,7 @@ runs:
         INPUT_ISSUER: ${{ inputs.issuer }}
         INPUT_SCOPE: ${{ inputs.scope }}
         INPUT_PACKAGE: ${{ inputs.package }}
+        INPUT_PACKAGE_ARGS: ${{ inputs.package-args }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_CLIENTS: ${{ inputs.clients }}
         INPUT_CATALOG: ${{ inputs.catalog }}
