@@ -14,7 +14,10 @@ pub(super) fn mark(
     let versions = old.and_then(version::of).zip(version::of(report).cloned());
     let diff = report.diff.as_mut()?;
     for waiver in report.waivers.iter_mut().filter(|waiver| waiver.of_change) {
-        let covered = diff.surface_changes.iter_mut().filter(|it| waiver.covers_change(it));
+        // Else a waiver that was left in would excuse every later change of its kind.
+        let is_spent = old.iter().flat_map(|old| &old.waivers).any(|it| it.is_same_as(waiver));
+        let changes = diff.surface_changes.iter_mut();
+        let covered = changes.filter(|it| !is_spent && waiver.covers_change(it));
         let covered = Vec::from_iter(covered);
         waiver.findings = covered.len();
         // Of many servers, another may need the waiver.

@@ -154,7 +154,7 @@ fn complaint(waiver: &WaiverUse) -> Option<String> {
             format!("expired after {}. {next}.", day.unescaped())
         }
         (WaiverStatus::Stale, _) if waiver.of_change => {
-            "matches no change. If it is merged, remove it.".to_owned()
+            "matches no change. If it is merged, it is spent: remove it.".to_owned()
         }
         (WaiverStatus::Stale, _) if rules::ids().all(|id| id != rule) => {
             match closest(rule, rules::ids()) {

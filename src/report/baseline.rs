@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::portable::Portable;
-use super::{ConfigFacts, Fleet, Report, RuleResult, Surface, TokenCost};
+use super::{ConfigFacts, Fleet, Report, RuleResult, Surface, TokenCost, WaiverStatus};
 use crate::evidence::FindingSubject;
 use crate::text::{Redactor, Untrusted, UntrustedJson};
 
@@ -24,7 +24,11 @@ fn fit(report: &mut Report, portable: &Portable) {
     (report.generated_at, report.diff, report.gate) = (None, None, None);
     report.smoke = None;
     fit_security(report);
-    report.waivers.clear();
+    // Those of changes stay, so that a later run knows them to be spent.
+    report.waivers.retain(|waiver| waiver.of_change);
+    for waiver in &mut report.waivers {
+        (waiver.status, waiver.findings) = (WaiverStatus::Stale, 0);
+    }
     if report.package.is_none() {
         report.target = portable.target(&report.target);
     }

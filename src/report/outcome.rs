@@ -293,6 +293,11 @@ impl WaiverUse {
             && self.pointer.as_ref().is_none_or(|pointer| *pointer == change.pointer)
     }
 
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (&self.rule_id, &self.subject, &self.pointer, &self.reason)
+            == (&other.rule_id, &other.subject, &other.pointer, &other.reason)
+    }
+
     /// As a sentence starts with it.
     pub fn label(&self) -> String {
         let subject = self.subject.as_ref().map(|name| format!(" on `{}`", name.unescaped()));

@@ -178,3 +178,37 @@ fn a_forks_code_is_not_built_where_the_job_has_secrets() {
 fn a_build_with_an_operator_of_the_shell_is_refused() {
     notes().run(&["--build", "true && false"]).exits(1).complains("no shell runs it");
 }
+
+#[test]
+fn a_build_that_installs_outside_the_repository_is_not_compared_with_itself() {
+    let shared = tempfile::NamedTempFile::new().unwrap();
+    let shared = shared.path().display();
+    let keys = format!("command = 'sh run.sh'\nbuild = 'cp server.sh {shared}'");
+    let project = branching(&[
+        ("server.sh", &server(&["find", "list"])),
+        ("run.sh", &format!(". {shared}")),
+        ("mcpscore.toml", &format!("[server]\n{keys}\n{GATES}")),
+    ]);
+    project.write("server.sh", server(&["find"]));
+    assert_finds_removal(&project);
+}
+
+#[test]
+fn a_waiver_that_the_base_has_is_spent() {
+    let waiver = "[[waivers]]\nchange = 'item_removed'\nsubject = 'list'\nreason = 'Once'\n";
+    let files =
+        [("server.sh", &*server(&["find", "list"])), ("mcpscore.toml", &(config("") + waiver))];
+    let project = branching(&files);
+    project.write("server.sh", server(&["find"]));
+    assert_finds_removal(&project);
+}
+
+#[test]
+fn a_server_that_is_moved_and_rewritten_is_no_first_run() {
+    let project = branching(&[("old.sh", &format!("# tools/list\n{}", "true\n".repeat(500)))]);
+    git(&project, "rm --quiet old.sh");
+    project.write("server.sh", server(&["find"]));
+    project.write("mcpscore.toml", config(""));
+    git(&project, "add --all");
+    project.run(&[]).exits(3);
+}

@@ -1,5 +1,6 @@
 //! The base's files outside the working tree, and settings that lead there.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,8 +15,8 @@ use crate::config::options::Command;
 use crate::config::settings::{Endpoint, ServerSettings};
 use crate::support::{Console, Error, files};
 
-/// What a developer keeps beside the code, and git ignores.
-const LOCAL_SETTINGS: [&str; 4] = [".dev.vars", ".env", ".env.local", ".npmrc"];
+/// How the names start of what a developer keeps beside the code, and git ignores.
+const LOCAL_SETTINGS: [&str; 3] = [".dev.vars", ".env", ".npmrc"];
 /// With these a tool would install into a place that the checkout uses too.
 const SHARING: [&str; 4] =
     ["CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT", "UV_SYSTEM_PYTHON", "VIRTUAL_ENV"];
@@ -168,6 +169,16 @@ pub(super) fn local_settings(root: &Path, settings: &Settings) -> Vec<PathBuf> {
     let command = settings.subject.server().and_then(|server| server.endpoint.command());
     let folder = command.and_then(|command| command.folder.as_deref()).unwrap_or(Path::new("."));
     let folder = Relocation::new(root, root).inside(folder).unwrap_or_default();
-    let all = folder.ancestors().flat_map(|folder| LOCAL_SETTINGS.map(|name| folder.join(name)));
-    all.filter(|file| root.join(file).is_file()).collect()
+    let within = |folder: &Path| {
+        let names = fs::read_dir(root.join(folder))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|it| it.file_name());
+        let is_local = |name: &OsString| {
+            LOCAL_SETTINGS.iter().any(|it| name.to_string_lossy().starts_with(it))
+        };
+        BTreeSet::from_iter(names.filter(is_local).map(|name| folder.join(name)))
+    };
+    folder.ancestors().flat_map(within).filter(|file| root.join(file).is_file()).collect()
 }

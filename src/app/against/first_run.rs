@@ -7,6 +7,8 @@ use crate::app::project::SOURCE_EXTENSIONS;
 use crate::collect::repository::Repository;
 use crate::config::Settings;
 use crate::config::settings::Endpoint;
+use crate::support::files;
+use crate::text::Pattern;
 
 /// What some file of any MCP server's project holds.
 const SIGNS_OF_A_SERVER: &str =
@@ -98,9 +100,24 @@ pub(super) async fn lacks_source(
             || !folder.exists()
             || (settings.build.is_empty() && !repository.ignores(&missing).await);
         if is_new_source && repository.root.join(&missing).exists() {
-            return true;
+            return !loses_a_server(repository, commit, copy).await;
         }
     }
     let folder = copy.way_to(&folder).unwrap_or_default();
     !repository.has_text(commit, &folder, SIGNS_OF_A_SERVER).await
+}
+
+/// A server that is moved and rewritten at once is no rename to git.
+async fn loses_a_server(repository: &Repository, commit: &str, copy: &Copy) -> bool {
+    static SERVES: Pattern = Pattern::new(
+        &[],
+        r"tools/list|protocolVersion|\b(Fast)?MCP(Server)?\(|McpServer|mcp\.(New)?[Ss]erver|sdk/server",
+    );
+    let is_source = |it: &PathBuf| it.extension().is_some_and(|end| end != "json" && end != "md");
+    let gone = repository.gone_since(commit).await;
+    let mut texts = gone
+        .into_iter()
+        .filter(is_source)
+        .filter_map(|it| files::read_source(&copy.root().join(it)));
+    texts.any(|text| SERVES.is_match(&text))
 }

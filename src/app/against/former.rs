@@ -7,16 +7,17 @@ use super::relocation::Relocation;
 use crate::collect::repository::Repository;
 use crate::config::file::FILE_NAMES;
 use crate::config::{ConfigFile, Options, Settings, Variables};
+use crate::gate::Waiver;
 use crate::support::{Console, Error, files};
 
-/// What the base was run with. Its paths lead into the checkout, as if the config were there.
+/// What the base was run with, and its waivers. Its paths lead into the checkout, as if the config were there.
 pub(super) async fn options(
     repository: &Repository,
     commit: &str,
     job: &Job,
     settings: &Settings,
     console: &Console,
-) -> Result<Options, Error> {
+) -> Result<(Options, Vec<Waiver>), Error> {
     let checkout = Relocation::new(&repository.root, Path::new(""));
     let named_then = job.inputs.as_ref().and_then(|inputs| inputs.config.path.as_ref());
     let path = named_then.or(settings.config_path.as_ref());
@@ -30,7 +31,7 @@ pub(super) async fn options(
     {
         then.fleet.take_in(&bytes, &Variables::of_process(), console);
     }
-    Ok(then)
+    Ok((then, config.map(|it| it.waivers).unwrap_or_default()))
 }
 
 /// `own` is today's config, which is at `path` in the repository.

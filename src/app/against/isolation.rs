@@ -21,6 +21,7 @@ const RUNNERS: &str = "bun bundle bunx cargo deno dotnet elixir go gradle hatch 
     wrangler yarn";
 /// These may start anything.
 const SHELLS: &str = "bash cmd dash env just make powershell pwsh sh task zsh";
+const SCRIPT_RUNNERS: &str = "npm pnpm yarn";
 const MANIFESTS: [&str; 5] =
     ["Cargo.toml", "go.mod", "package.json", "pyproject.toml", "requirements.txt"];
 const FROM_SOURCE: &str =
@@ -42,6 +43,16 @@ fn server_of(settings: &Settings) -> Option<(&Command, Launch)> {
     let server = settings.subject.server()?;
     let command = server.endpoint.command()?;
     Some((command, plan::launch(command, server)))
+}
+
+/// A script can start what both builds install in one place outside the repository. The base is
+/// then audited before the checkout is built.
+pub(super) fn may_start_a_shared_build(settings: &Settings) -> bool {
+    let Some((_, launch)) = server_of(settings) else { return false };
+    let name = name_of(&launch.program);
+    let is_script = launch.program.to_string_lossy().ends_with(".sh")
+        || [SHELLS, SCRIPT_RUNNERS].iter().any(|it| is_listed(it, &name));
+    is_script && !settings.build.is_empty()
 }
 
 /// The build of a program that is installed outside the repository would overwrite the checkout's.

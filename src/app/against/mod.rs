@@ -16,6 +16,7 @@ pub use isolation::runs_the_source;
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::{StreamExt, stream};
+use jiff::civil::Date;
 
 use super::audit::{self, Audit};
 use super::build::{self, Builder};
@@ -26,7 +27,7 @@ use crate::config::options::Against;
 use crate::config::settings::{Counterpart, Endpoint, Subject};
 use crate::config::{Settings, Variables};
 use crate::evidence::Skip;
-use crate::gate::Baseline;
+use crate::gate::{self, Baseline, Waived, Waiver};
 use crate::report::{self, Report};
 use crate::support::{Console, Error, Exit};
 use crate::text::Untrusted;
@@ -48,6 +49,8 @@ pub struct Base {
     /// The servers that only the base lists. None for a run of one server.
     gone: Option<Vec<Untrusted>>,
     jobs: usize,
+    /// The base's own waivers of changes, which were for the changes that led to it.
+    spent: Vec<Waiver>,
 }
 
 /// A server whose result is not kept from an earlier run.
@@ -76,7 +79,12 @@ impl Base {
         let repository = choice::repository(job, settings)?;
         let finding = choice::commit(against, job, &repository, console);
         let commit = console.during("Finding the base", finding).await?;
-        let then = former::options(&repository, &commit, job, settings, console).await?;
+        if repository.is_checked_out(&commit).await {
+            console.warn("the base is this very commit, so nothing can differ. Name an earlier one with --against");
+        }
+        let (then, mut spent) =
+            former::options(&repository, &commit, job, settings, console).await?;
+        spent.retain(|waiver| waiver.waived != Waived::Findings);
         let (servers, gone) = settings.counterparts(&then, &Variables::of_process(), console);
         let (gone, jobs) = match &settings.subject {
             Subject::Fleet(plan) => (Some(gone), plan.jobs),
@@ -88,6 +96,7 @@ impl Base {
             commit,
             gone,
             jobs,
+            spent,
             ..Self::default()
         };
         for (name, server) in servers {
@@ -114,8 +123,14 @@ impl Base {
 
     /// As [`super::run`], with the two sides built and audited side by side.
     pub async fn run(mut self, settings: &Settings, console: &Console) -> (Outcome, Baseline) {
-        let built = tokio::try_join!(build::checkout(settings, console), self.build(console));
-        let copy = match built {
+        let is_opaque = self.settings().any(isolation::may_start_a_shared_build);
+        let built = async {
+            if is_opaque {
+                self.build_and_audit(console).await?;
+            }
+            tokio::try_join!(build::checkout(settings, console), self.build(console))
+        };
+        let copy = match built.await {
             Ok(((), copy)) => copy,
             Err(error) => return (Outcome::of(Err(error)), Baseline::NotAsked),
         };
@@ -134,18 +149,23 @@ impl Base {
             }
             self.audit(&copy, console).await;
         }
-        let (label, baseline) = (Untrusted::of(&self.label), self.whole());
+        let (label, baseline) = (Untrusted::of(&self.label), self.whole(console));
         let outcome = run_built(settings, &baseline, audited, console).await;
         (outcome.compared_with(&label), baseline)
     }
 
     /// For a run that compares with something else too.
     pub async fn baseline(mut self, console: &Console) -> Result<Baseline, Error> {
+        self.build_and_audit(console).await?;
+        Ok(self.whole(console))
+    }
+
+    async fn build_and_audit(&mut self, console: &Console) -> Result<(), Error> {
         if let Some(copy) = self.build(console).await? {
             self.keep_isolated(&copy, console).await;
             self.audit(&copy, console).await;
         }
-        Ok(self.whole())
+        Ok(())
     }
 
     /// None if every result is kept.
@@ -256,7 +276,14 @@ impl Base {
         Baseline::Unstarted { explanation: Untrusted::of(&text), output: error.excerpt(redactor) }
     }
 
-    fn whole(mut self) -> Baseline {
+    fn whole(mut self, console: &Console) -> Baseline {
+        for (name, baseline) in &mut self.done {
+            if let Baseline::Found(report) = baseline {
+                let own = std::mem::replace(&mut report.name, name.clone());
+                gate::waive(report, &self.spent, Date::MIN, console.redactor());
+                report.name = own;
+            }
+        }
         let Some(gone) = self.gone else { return self.done.remove(&None).unwrap_or_default() };
         let named = self.done.into_iter().filter_map(|(name, baseline)| Some((name?, baseline)));
         Baseline::OfEach { servers: named.collect(), gone }

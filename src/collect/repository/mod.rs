@@ -105,6 +105,20 @@ impl Repository {
         fields.chunks_exact(3).map(|it| (it[2].into(), it[1].into())).collect()
     }
 
+    /// The files of `commit` that the working tree lacks.
+    pub async fn gone_since(&self, commit: &str) -> Vec<PathBuf> {
+        let asked = ["diff-index", "--diff-filter=D", "--name-only", "-z", commit];
+        let listed = self.git(&asked).await.unwrap_or_default();
+        listed.split_terminator('\0').map(PathBuf::from).collect()
+    }
+
+    /// Whether the working tree is `commit`, with no edit and no new file.
+    pub async fn is_checked_out(&self, commit: &str) -> bool {
+        let status = ["--no-optional-locks", "status", "--porcelain"];
+        self.git(&["rev-parse", "HEAD"]).await.is_ok_and(|head| head.trim() == commit)
+            && self.git(&status).await.is_ok_and(|changes| changes.trim().is_empty())
+    }
+
     /// Whether a file in `folder` matches at `commit`, in any letter case. True too if git fails.
     pub async fn has_text(&self, commit: &str, folder: &Path, pattern: &str) -> bool {
         let folder = format!("./{}", slashed(folder));

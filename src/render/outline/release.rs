@@ -19,7 +19,7 @@ pub fn sections<'r>(
     for report in reports {
         let server = words(report.name.as_ref().map(|server| " of " + name(server)));
         let Some(diff) = &report.diff else {
-            rows[3].push(Row::item("There is no earlier version" + server + " to compare with."));
+            rows[3].push(Row::item("No earlier version" + server + " could be compared with."));
             continue;
         };
         let kind = |change: &SurfaceChange| match change.class {
