@@ -35,6 +35,8 @@ mod sdk_defaults;
 mod secrets;
 mod security;
 mod security_table;
+#[cfg(unix)]
+mod shipping;
 mod sign_in;
 mod skills;
 mod smoke;

@@ -13,8 +13,10 @@ const RUNNERS: &str = "bun bunx cross-env deno dlx env exec hatch node nodejs np
     pipx pnpm poetry py python run run-script ts-node tsx uv uvx yarn";
 const MANAGERS: &str = "bun npm pnpm yarn";
 /// Options of those that take the next word as their value.
-const WITH_VALUE: &str = "--dir --directory --env-file --extra --filter --from --group --import \
-    --loader --package --prefix --project --python --require --with --workspace -p -r -w";
+const WITH_VALUE: &str = "--conditions --config --cwd --dir --directory --disable-warning --env-file \
+    --env-file-if-exists --experimental-loader --extra --filter --from --group --import --loader \
+    --package --prefix --preload --project --python --require --tsconfig --watch-path --with \
+    --workspace -C -W -X -p -r -w";
 
 fn name_of(word: &OsStr) -> String {
     let name = Path::new(word).file_name().unwrap_or_default().to_string_lossy();
@@ -78,11 +80,35 @@ pub(super) fn of_entry(settings: &Settings) -> Vec<OsString> {
 
 pub(super) fn variables(settings: &Settings) -> Vec<(OsString, OsString)> {
     let folder = working_folder(settings);
-    settings
-        .environment
-        .iter()
-        .map(|(name, value)| (name.clone(), anchored(value, &folder)))
-        .collect()
+    let all = of_env_files(settings, &folder).into_iter().chain(settings.environment.clone());
+    all.map(|(name, value)| (name, anchored(&value, &folder))).collect()
+}
+
+/// Those that the source's runner reads by `--env-file`.
+fn of_env_files(settings: &Settings, folder: &Path) -> Vec<(OsString, OsString)> {
+    let command = settings.subject.server().and_then(|it| it.endpoint.command());
+    let words = command.iter().flat_map(|it| &it.words).filter_map(|word| word.to_str());
+    let words = Vec::from_iter(words.flat_map(|word| word.splitn(2, '=')));
+    let named = words.windows(2).filter(|pair| pair[0].starts_with("--env-file"));
+    let files = named.filter_map(|pair| files::read_lossy(folder.join(pair[1])).ok());
+    let files =
+        Vec::from_iter(files.filter_map(|text| ini::Ini::load_from_str_noescape(&text).ok()));
+    let all = files.iter().flat_map(|file| file.general_section().iter());
+    all.map(|(name, value)| (name.trim_start_matches("export ").into(), value.into())).collect()
+}
+
+/// A bare word may be a path or a subcommand, so it stays, and leads from `elsewhere` where it did.
+#[cfg(unix)]
+pub(super) fn link_bare_words(settings: &Settings, elsewhere: &Path) {
+    let folder = working_folder(settings);
+    for word in of_entry(settings).iter().map(Path::new) {
+        if word.is_relative()
+            && word.file_name() == Some(word.as_os_str())
+            && folder.join(word).exists()
+        {
+            let _named_twice = std::os::unix::fs::symlink(folder.join(word), elsewhere.join(word));
+        }
+    }
 }
 
 /// A path that the user gives still has to lead there. A bare word is left alone.

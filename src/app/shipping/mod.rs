@@ -19,7 +19,7 @@ use crate::diff;
 use crate::evidence::{
     Difference, Evidence, Format, Need, PackageEvidence, Step, Stream, SubjectKind,
 };
-use crate::report::{ChangeClass, Report};
+use crate::report::{ChangeClass, Report, SurfaceChange};
 use crate::support::{Console, Error, Exit, files};
 use crate::text::Untrusted;
 use crate::transport::Launch;
@@ -100,6 +100,8 @@ async fn start(
     entry.environment.extend(given.into_iter().filter(|(name, _)| name != "PATH"));
     let (console, elsewhere) =
         (&console.of_server(&"package".into()).keeping_server_logs(), entry.directory.clone()?);
+    #[cfg(unix)]
+    arguments::link_bare_words(settings, &elsewhere);
     let (cause, output) = match console
         .during("Starting the installed package", visit(entry, settings, console))
         .await
@@ -219,13 +221,16 @@ fn differences(source: &Report, installed: &Report) -> Result<Vec<Difference>, E
     }
     let changes = diff::surface::between(source, installed).changes.into_iter();
     let text = |text: &Untrusted| text.unescaped().to_owned();
-    let of_items =
-        changes.filter(|change| change.kind != SubjectKind::Server).map(|change| Difference {
-            item: change.kind.label(change.name.as_ref()),
-            code: text(&change.code),
-            pointer: text(&change.pointer),
-            message: text(&change.message),
-            is_breaking: change.class == ChangeClass::Breaking,
-        });
+    // The rest of the greeting is the SDK's.
+    let is_own = |it: &SurfaceChange| {
+        it.kind != SubjectKind::Server || it.pointer.unescaped() == "/instructions"
+    };
+    let of_items = changes.filter(is_own).map(|change| Difference {
+        item: change.kind.label(change.name.as_ref()),
+        code: text(&change.code),
+        pointer: text(&change.pointer),
+        message: text(&change.message),
+        is_breaking: change.class == ChangeClass::Breaking,
+    });
     Ok(of_items.collect())
 }

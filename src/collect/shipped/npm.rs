@@ -26,6 +26,9 @@ const LOCK_FILES: [(&str, &str); 6] = [
     ("package-lock.json", "npm"),
 ];
 const INSTALL: &str = "npm install --no-audit --no-fund --no-package-lock --prefer-online --prefix";
+/// A script with one of these could write into the real `node_modules` through a link.
+const EDITING_MODULES: [&str; 4] =
+    ["node_modules/", "patch-package", "prisma generate", "ts-patch"];
 const LONGEST_FIRST_LINE: usize = 200;
 
 fn manifest_in(folder: &Path) -> Value {
@@ -46,10 +49,12 @@ pub(super) async fn from_path(
         let manifest = manifest_in(path);
         let bundles =
             ["bundleDependencies", "bundledDependencies"].iter().any(|it| !manifest[it].is_null());
+        let scripts = manifest["scripts"].to_string();
+        let copies = bundles || EDITING_MODULES.iter().any(|it| scripts.contains(it));
         describe(manifest, parcel);
         // What it asks for counts only once its package manager has rewritten that.
         parcel.shipment.dependencies.clear();
-        tarballs = pack_with_siblings(&Mirror::of(path, bundles, shop).await?, shop).await?;
+        tarballs = pack_with_siblings(&Mirror::of(path, copies, shop).await?, shop).await?;
     }
     let contents = Contents::of(&tarballs[0])?;
     let manifest =
@@ -157,7 +162,13 @@ async fn pack(
         shop.run(Step::Pack, &launch).await
     });
     let has_script = |name: &str| manifest["scripts"][name].is_string();
-    let prepares = !shop.plan.is_built && has_script("prepublishOnly");
+    let mut targets = manifest["bin"]
+        .as_str()
+        .map(Into::into)
+        .into_iter()
+        .chain(members(&manifest["bin"]).into_iter().map(|it| it.1));
+    let is_built = shop.plan.is_built && targets.all(|it: String| folder.join(it).exists());
+    let prepares = !is_built && has_script("prepublishOnly");
     let needs_tools =
         prepares || has_script("prepack") || has_script("prepare") || manager != "npm";
     let declares =
@@ -211,22 +222,13 @@ async fn install(
         Some((name.clone(), manifest_in(&modules.join(name))["version"].as_str()?.to_owned()))
     });
     parcel.shipment.resolved = resolved.collect();
-    let Some((name, target)) = parcel.pick(&programs, &shop.plan.script).cloned() else {
-        return Ok(());
-    };
-    let bytes = files::bytes(parcel.folder.join(&target)).ok();
-    let script =
-        bytes.as_ref().filter(|it| !it.iter().take(LONGEST_FIRST_LINE).any(|byte| *byte == 0));
-    let script = script.map(|bytes| String::from_utf8_lossy(bytes));
-    let entry = Program {
-        is_missing: bytes.is_none(),
-        first_line: script
-            .as_ref()
-            .map(|it| it.chars().take(LONGEST_FIRST_LINE).take_while(|c| *c != '\n').collect()),
-        reads_own_path: script.is_some_and(|it| it.contains("argv[1]")),
-        name,
-        target,
-    };
+    let [usual, own] = ["", &shop.plan.script].map(|script| {
+        let (name, target) = parcel.pick(&programs, script)?.clone();
+        Some(program(name, target, &parcel.folder))
+    });
+    // `npx` runs the usual one, whichever the source's command does.
+    let broken = usual.filter(|it| it.is_missing || it.shebang_flaw().is_some());
+    let Some(entry) = broken.or(own) else { return Ok(()) };
     // Without a shebang, a shell would run the script as its own.
     if !entry.is_missing && entry.shebang_flaw().is_none() {
         let links = modules.join(".bin");
@@ -234,6 +236,22 @@ async fn install(
     }
     parcel.shipment.entry = Some(entry);
     Ok(())
+}
+
+fn program(name: String, target: String, folder: &Path) -> Program {
+    let bytes = files::bytes(folder.join(&target)).ok();
+    let script =
+        bytes.as_ref().filter(|it| !it.iter().take(LONGEST_FIRST_LINE).any(|byte| *byte == 0));
+    let script = script.map(|bytes| String::from_utf8_lossy(bytes));
+    Program {
+        is_missing: bytes.is_none(),
+        first_line: script
+            .as_ref()
+            .map(|it| it.chars().take(LONGEST_FIRST_LINE).take_while(|c| *c != '\n').collect()),
+        reads_own_path: script.is_some_and(|it| it.contains("argv[1]")),
+        name,
+        target,
+    }
 }
 
 /// Each name with its path.

@@ -111,11 +111,15 @@ impl<'s> Tool<'s> {
     }
 
     async fn run(&self, step: Step, line: &str, more: Vec<OsString>) -> Result<(), Stop> {
+        // A version manager reads the project's `.python-version` only from there.
+        let project =
+            more.last().map(PathBuf::from).filter(|it| self.is_uv && it.join(MANIFEST).exists());
+        let folder = project.map_or_else(|| self.shop.folder("elsewhere"), Ok)?;
         let words = line.replace("PYTHON", PYTHON);
         let words = Vec::from_iter(words.split(' ').map(OsString::from).chain(more));
         let log = tempfile::tempdir_in(self.shop.folder("logs")?)?;
         files::hand_over(log.path(), self.shop.plan.user)?;
-        let mut launch = self.shop.launch(&words, &self.shop.folder("elsewhere")?);
+        let mut launch = self.shop.launch(&words, &folder);
         launch.environment.push(("PIP_LOG".into(), log.path().join("pip").into()));
         launch
             .environment

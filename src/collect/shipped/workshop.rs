@@ -22,7 +22,7 @@ const LEADING_BACK: [&str; 5] =
 /// How npm, uv and pip say that the registry, the network or this machine is at fault.
 static OUTAGE: Pattern = Pattern::new(
     &[],
-    r"(^npm (?:error|ERR!) code (?:E5[0-9]{2}|E40[1378]|E429|ECONN\w+|ENOTFOUND|EAI_\w+|E\w*TIME\w*OUT|E\w+UNREACH|ENOTCACHED|ENOSPC|EBADPLATFORM|FETCH_ERROR|\w*CERT\w*|UNABLE_TO_\w+)|Failed to fetch|error sending request|HTTP status server error|network (?:was|is) disabled|could not be queried|No interpreter found|No module named pip|requires a different Python|No space left on device|HTTP error (?:5[0-9]{2}|429)|Max retries exceeded)",
+    r"(^npm (?:error|ERR!) code (?:E5[0-9]{2}|E40[1378]|E429|ECONN\w+|ENOTFOUND|EAI_\w+|E\w*TIME\w*OUT|E\w+UNREACH|ENOTCACHED|ENOSPC|EBADPLATFORM|FETCH_ERROR|\w*CERT\w*|UNABLE_TO_\w+)|Failed to fetch|error sending request|HTTP status server error|network (?:was|is) disabled|could not be queried|No interpreter found|Failed to inspect Python interpreter|^\s*pyenv: |No module named pip|requires a different Python|No space left on device|HTTP error (?:5[0-9]{2}|429)|Max retries exceeded)",
 );
 static ERROR: Pattern = Pattern::new(&[], r"(Error\b|ENOENT|not found)");
 

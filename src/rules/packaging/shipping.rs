@@ -6,7 +6,8 @@ use crate::rules::prelude::*;
 pub const RULES: &[PackageRule] = &[INSTALLS, STARTS, SURFACE_MATCHES, VERSION_REPORTED];
 
 /// A newer SDK changes other parts of a listing, and hurts nobody by that.
-const OF_ANOTHER_BUILD: [&str; 3] = ["item_added", "property_added", "description_changed"];
+const OF_ANOTHER_BUILD: [&str; 4] =
+    ["item_added", "property_added", "description_changed", "instructions_changed"];
 
 const INSTALLS: PackageRule = Rule {
     id: "package_installs",
@@ -44,7 +45,7 @@ const STARTS: PackageRule = Rule {
     basis: Basis::external("npm exec", "https://docs.npmjs.com/cli/commands/npm-exec#description")
         .advice(),
     fix: "Make the package hold all that its entry needs, declare each import as a dependency, \
-          and find files from the script's own place. If the entry needs arguments, give `package_args`.",
+          cap each range below the next major version, and find files from the script's own place. If the entry needs arguments, give `package_args`.",
     check: |evidence| {
         let shipment = shipment(evidence)?;
         let fault = match &shipment.setback {
