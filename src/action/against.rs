@@ -8,6 +8,7 @@ use super::event::Event;
 use super::runner::variable;
 use super::{credentials, git};
 use crate::app::against::{Base, Job, Start, repository_root};
+use crate::checks::security::SecurityPlan;
 use crate::config::Settings;
 use crate::config::options::Against;
 use crate::config::settings::Endpoint;
@@ -62,7 +63,11 @@ pub fn refuse_fork(settings: &Settings) -> Result<(), Error> {
     let is_at_base =
         checkout != event.head_commit() && [variable("GITHUB_SHA"), base].contains(&checkout);
     let builds = !settings.build.is_empty()
-        || members.iter().any(|(_, it)| !it.build.is_empty() || it.policy.ships);
+        || members.iter().any(|(_, it)| {
+            !it.build.is_empty()
+                || it.policy.ships
+                || it.security.iter().any(SecurityPlan::runs_a_command)
+        });
     let starts = settings.subject.servers().iter().any(|server| {
         server.endpoint.command().is_some() || matches!(server.endpoint, Endpoint::Script(_))
     });

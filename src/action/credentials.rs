@@ -6,7 +6,7 @@ use secrecy::ExposeSecret;
 
 use super::inputs;
 use super::runner::variable;
-use crate::checks::security::SecurityPlan;
+use crate::checks::security::{SecurityPlan, TokenSource};
 use crate::collect::signin::SignIn;
 use crate::config::Settings;
 use crate::config::settings::ServerSettings;
@@ -70,7 +70,18 @@ fn refuse_command_files(environment: &[(OsString, OsString)]) -> Result<(), Erro
 fn keep_out_of(plan: &SecurityPlan) -> Result<(), Error> {
     let tokens = plan.identities.iter().map(|identity| &identity.token);
     let tokens = tokens.chain(&plan.expired_token).chain(&plan.foreign_audience_token);
-    refuse_in(&tokens.map(|token| token.expose_secret().to_owned()).collect::<Vec<_>>())
+    let mut given = Vec::from_iter(tokens.map(|token| token.expose_secret().to_owned()));
+    for source in plan.identities.iter().flat_map(|identity| &identity.source) {
+        match source {
+            TokenSource::Client(client) => given.extend(client.secret().map(str::to_owned)),
+            TokenSource::Command(launch) => {
+                given.extend(
+                    launch.environment.iter().map(|(_, it)| it.to_string_lossy().into_owned()),
+                );
+            }
+        }
+    }
+    refuse_in(&given)
 }
 
 fn refuse_in(given: &[String]) -> Result<(), Error> {

@@ -124,7 +124,7 @@ fn mark_lines<'r>(reports: impl Iterator<Item = &'r Report>, runner: &Runner) {
 /// Advice is left to the summary, unless it failed the gate.
 fn marks(report: &Report) -> Vec<Mark<'_>> {
     let findings: Vec<&Finding> = match &report.diff {
-        Some(diff) => diff.new_findings.iter().collect(),
+        Some(diff) => diff.new_findings.iter().chain(report.smoke_findings()).collect(),
         None => {
             let all = report.parts().flat_map(|part| part.findings.iter().flatten());
             all.filter(|finding| finding.location.is_some()).collect()

@@ -3,13 +3,14 @@
 use reqwest::header::AUTHORIZATION;
 use tokio::time::Instant;
 
+use super::calls::{self, Called};
 use super::offline::{self, stamped};
 use super::plan::{self, Source};
 use super::project::{self, Audited};
 use super::{shipping, verbose};
-use crate::checks::{self, Security, Smoke, security};
+use crate::checks::{Fixtures, SmokeRun};
 use crate::collect::offline::Recording;
-use crate::collect::{self, PackagePlan, ServerPlan, Unreachable, Visit, shipped, signin};
+use crate::collect::{self, PackagePlan, Unreachable, Visit, shipped, signin};
 use crate::config::Settings;
 use crate::config::options::Package;
 use crate::config::settings::{Endpoint, ServerSettings, Subject};
@@ -115,14 +116,16 @@ async fn of_server(
         Error::new(Exit::Unreachable, cause, next_step)
             .with_excerpt(server_output.iter().map(Untrusted::unescaped))
     };
-    let (evidence, smoke, security) = match plan::of_server(server, settings)? {
+    let (evidence, Called { smoke, behaviour, security }) = match plan::of_server(server, settings)?
+    {
         Source::Live(mut plan) => {
-            let console = &if settings.security.is_some() {
+            let console = &if settings.security.is_some() || settings.smoke.is_some() {
                 console.keeping_server_logs()
             } else {
                 console.clone()
             };
             console.debug(|| format!("auditing {}", server.shown.unescaped()));
+            let fixtures = Fixtures::for_server(&mut plan).await?;
             let (began, mut started) =
                 (Instant::now(), collect::start(&plan, console).await.map_err(cannot_audit)?);
             if let (Some(sign_in), Endpoint::Http { url, .. }) = (&server.sign_in, &server.endpoint)
@@ -130,6 +133,9 @@ async fn of_server(
                 let header = signin::authorization(sign_in, url, settings.limits, console).await?;
                 plan.headers.insert(AUTHORIZATION, header);
             }
+            let security = calls::with_tokens(settings, &mut plan, console).await?;
+            // The base needs only the owner's token.
+            let security = security.filter(|_| !settings.is_of_base);
             started.took = began.elapsed();
             let deadline = began + plan.limits.whole_audit();
             rules::prepare_text_rules();
@@ -137,20 +143,22 @@ async fn of_server(
                 collect::server(&plan, started, console).await.map_err(cannot_audit)?;
             console.redactor().spare_words(|word| evidence.has_in_a_name(word));
             rules::hide_published_keys(&evidence, console.redactor());
-            let exercised = run_checks(&plan, &evidence, deadline, settings, console).await;
+            let smoke = settings.smoke.as_ref();
+            let smoke = smoke.map(|it| SmokeRun::new(&plan, &evidence, it, &fixtures, console));
+            let called =
+                Box::pin(calls::run(smoke, security, &plan, &evidence, deadline, console)).await;
             if let Some(process) = started {
                 process.end().await;
             }
-            let (smoke, security) = exercised?;
-            (Evidence { checkout, ..evidence }, smoke, security)
+            (Evidence { checkout, ..evidence }, called?)
         }
-        Source::Catalog(path) => (offline::catalog(path)?, None, None),
+        Source::Catalog(path) => (offline::catalog(path)?, Called::default()),
     };
     verbose::log(&evidence, console);
     let judgements = judged(&evidence, &settings.policy)?;
     let report = Report::of_judged(&evidence, judgements, &settings.policy, console.redactor());
     let report = stamped(
-        Report { target: server.shown.clone(), smoke, security, ..report },
+        Report { target: server.shown.clone(), smoke, behaviour, security, ..report },
         settings,
         console,
     );
@@ -167,28 +175,6 @@ fn judged(evidence: &Evidence, policy: &Policy) -> Result<Vec<Judgement>, Error>
     let exit = if evidence.is_saved_catalog() { Exit::Usage } else { Exit::Unreachable };
     let cause = format!("the catalog has more than {MOST_FINDINGS} findings");
     Err(Error::new(exit, cause, "Audit a part of it, and mend what repeats."))
-}
-
-/// A plan that does not fit the catalog stops the run before any tool is called.
-async fn run_checks(
-    server: &ServerPlan,
-    evidence: &Evidence,
-    deadline: Instant,
-    settings: &Settings,
-    console: &Console,
-) -> Result<(Option<Smoke>, Option<Security>), Error> {
-    let plan = settings.security.as_ref();
-    plan.into_iter().try_for_each(|plan| security::validate(plan, evidence))?;
-    // Smoke checks come first, since the plan's bursts leave the server throttling.
-    let smoke = match settings.smoke.as_ref().filter(|_| !plan.is_some_and(|plan| plan.dry_run)) {
-        Some(checks) => Some(checks::smoke(server, evidence, checks, deadline, console).await),
-        None => None,
-    };
-    let security = match plan {
-        Some(plan) => Some(security::run(server, evidence, plan, deadline, console).await),
-        None => None,
-    };
-    Ok((smoke, security))
 }
 
 async fn of_package(

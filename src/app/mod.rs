@@ -3,6 +3,7 @@
 pub mod against;
 mod audit;
 mod build;
+mod calls;
 mod fleet;
 mod locations;
 mod offline;
@@ -90,7 +91,7 @@ fn gated(
     };
     console.end_progress();
     if let Ok(report) = &mut report {
-        prepare(report, &settings.waivers, console.redactor());
+        prepare(report, baseline, &settings.waivers, console.redactor());
         let baseline = baseline.masked_like(std::slice::from_ref(report), console.redactor());
         gate::apply(report, &baseline, &settings.thresholds);
     }
@@ -118,7 +119,7 @@ pub fn diff(
     for report in new.reports_mut() {
         // Smoke checks gate the run that made them, not a later comparison.
         report.smoke = None;
-        prepare(report, waivers, &Redactor::default());
+        prepare(report, &old, waivers, &Redactor::default());
     }
     match &mut new {
         Document::One(report) => gate::apply(report, &old, thresholds),

@@ -11,9 +11,13 @@ use crate::support::{Console, Error};
 use crate::text::Redactor;
 
 /// Readies a report for the gate.
-pub fn prepare(report: &mut Report, waivers: &[Waiver], redactor: &Redactor) {
+pub fn prepare(report: &mut Report, baseline: &Baseline, waivers: &[Waiver], redactor: &Redactor) {
     report.audited_in = files::repository_root();
     report.list_security_findings();
+    if let Some(old) = baseline.report_for(report) {
+        report.compare_behaviour(old);
+    }
+    report.list_smoke_findings();
     gate::waive(report, waivers, today(), redactor);
 }
 

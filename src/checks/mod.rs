@@ -11,5 +11,6 @@ pub use security::outcome::{
     Access, AccessCell, AccessRow, PlannedRequest, Security, SecurityCheck, ShownExchange,
 };
 pub use shared::CheckVerdict;
-pub use smoke::outcome::{Smoke, SmokeCheck, SmokeCoverage, SmokeSummary};
-pub use smoke::{Named, SmokePlan, smoke};
+pub use smoke::outcome::{Behaviour, Smoke, SmokeCheck, SmokeCoverage, SmokeSummary};
+pub use smoke::plan::{FetchTool, FileTools, Named, ScriptStep, ScriptedCase, SmokePlan};
+pub use smoke::{Captures, Fixtures, SmokeRun};

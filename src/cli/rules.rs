@@ -50,9 +50,9 @@ fn explained(id: &str) -> Result<(String, Value), Error> {
 }
 
 fn explained_check(check: Check) -> (String, Value) {
-    let (id, title, url) = (check.id(), check.title(), check.basis().url());
+    let (id, title, fix, url) = (check.id(), check.title(), check.fix(), check.basis().url());
     let text = format!(
-        "{id} is a smoke check. {title}.\n\
+        "{id} is a smoke check. {title}.\n{fix}\n\
          It runs with --smoke, outside the score. Under [rules] it can only be \"off\".\n{url}\n"
     );
     let data = json!({

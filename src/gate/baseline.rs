@@ -46,6 +46,16 @@ impl From<Document> for Baseline {
 }
 
 impl Baseline {
+    /// The earlier report on the same server, if there is one.
+    pub fn report_for(&self, report: &Report) -> Option<&Report> {
+        match self {
+            Self::Found(old) => Some(old),
+            Self::OfMany(fleet) => fleet.report_of(report.label()),
+            Self::OfEach { servers, .. } => servers.get(report.label())?.report_for(report),
+            _ => None,
+        }
+    }
+
     /// Masked as `reports` are, which `redactor` made. It was masked for the secrets of the run that
     /// wrote it: a difference of masks alone is no change of the server, and what is secret now must
     /// not come out through the diff.

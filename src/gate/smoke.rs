@@ -11,10 +11,13 @@ use crate::rules::smoke_checks::Check;
 use crate::text::Untrusted;
 
 pub(super) fn apply(smoke: &Smoke, gate: &mut Gate) {
+    if smoke.planned.is_some() && smoke.reason.is_none() {
+        return gate.note("This was a dry run, so no smoke check was made.");
+    }
     let reasons = reasons(smoke);
     add_checks(gate, "smoke", &reasons);
     let mut notes = unjudged_calls(smoke);
-    if reasons.is_empty() {
+    if reasons.is_empty() && !smoke.only_prepares {
         notes.extend(doubts(smoke));
     }
     gate.notes.extend(notes.iter().map(|note| Untrusted::of(note)));
@@ -30,6 +33,8 @@ fn reasons(smoke: &Smoke) -> Vec<String> {
     if let Some(reason) = &smoke.reason {
         let stage = if smoke.executed { "finish" } else { "run" };
         reasons.push(format!("The smoke checks could not {stage}. {}", reason.visible()));
+    } else if smoke.only_prepares {
+        return reasons;
     } else if failed.is_empty() && smoke.summary.passed == 0 {
         reasons.push("Every smoke check was skipped, so there is nothing to pass.".to_owned());
     } else if failed.is_empty() && smoke.summary.passed == empty_refusals(smoke).len() {
@@ -69,14 +74,9 @@ fn doubts(smoke: &Smoke) -> Vec<String> {
         let refusals = named(&refusals);
         notes.push(format!("No credit for {refusals}: valid arguments got the same refusal."));
     }
-    // A result whose schema cannot be used is skipped, though the call succeeded.
-    let succeeded = |check: &SmokeCheck| {
-        let response = &check.details.unescaped()["response"];
-        response["is_error"] == false && response["structured_content"] == true
-    };
-    if valid_calls(smoke).next().is_none() {
-        notes.push("No tool was called with valid arguments, so none is shown to work. That takes an outputSchema and smoke_structured_content.".to_owned());
-    } else if !valid_calls(smoke).any(succeeded) {
+    let is_case = |check: &SmokeCheck| check.check_id.as_str() == Check::Case.id();
+    let worked = valid_calls(smoke).chain(smoke.checks.iter().filter(|it| is_case(it)));
+    if worked.into_iter().all(|check| check.verdict == CheckVerdict::Skip) {
         notes.push(
             "No call with valid arguments succeeded, so no tool is shown to work.".to_owned(),
         );
@@ -104,7 +104,7 @@ fn refusal(check: &SmokeCheck) -> Option<&Value> {
 }
 
 fn valid_calls(smoke: &Smoke) -> impl Iterator<Item = &SmokeCheck> {
-    let id = Check::StructuredContent.id();
+    let id = Check::ValidArguments.id();
     smoke.checks.iter().filter(move |check| check.check_id.as_str() == id && was_sent(check))
 }
 
@@ -117,7 +117,7 @@ fn named(checks: &[&SmokeCheck]) -> String {
 }
 
 fn label(check: &SmokeCheck) -> String {
-    match &check.tool_name {
+    match check.name() {
         Some(tool) => format!("{} ({})", check.check_id, tool.shortened(LONGEST_NAME).visible()),
         None => check.check_id.to_string(),
     }

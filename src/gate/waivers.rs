@@ -59,7 +59,7 @@ pub fn waive(report: &mut Report, waivers: &[Waiver], today: Date, redactor: &Re
     let failed =
         Vec::from_iter(report.smoke.iter().flat_map(|it| it.with_verdict(CheckVerdict::Fail)));
     let faults = findings.iter().map(|it| (&it.rule_id, &it.subject.name));
-    let faults = faults.chain(failed.iter().map(|it| (&it.check_id, &it.tool_name)));
+    let faults = faults.chain(failed.iter().map(|it| (&it.check_id, it.name())));
     let judge = |waiver: &Waiver| {
         let mut used = WaiverUse {
             rule_id: waiver.rule.clone(),
@@ -93,7 +93,7 @@ pub fn waive(report: &mut Report, waivers: &[Waiver], today: Date, redactor: &Re
     }
     let checks = report.smoke.iter_mut().flat_map(|smoke| &mut smoke.checks);
     for check in checks.filter(|check| check.verdict == CheckVerdict::Fail) {
-        check.waived = reason_for(&check.check_id, &check.tool_name);
+        check.waived = reason_for(&check.check_id, check.name());
     }
     report.waivers = uses;
 }
@@ -102,13 +102,13 @@ fn would_show_fault(report: &Report, waiver: &Waiver) -> bool {
     // Of many servers, another may need the waiver.
     let is_only_here = report.name.is_none() || waiver.server.is_some();
     let registered = rules::look_up(waiver.rule.as_str());
-    if let Some(Registered::Smoke(_)) = registered {
+    if let Some(Registered::Smoke(waived)) = registered {
         let run = report.smoke.iter().filter(|run| run.reason.is_none() && is_only_here);
         let mut checks = run
             .flat_map(|run| &run.checks)
             .filter(|check| {
-                let tool = check.tool_name.as_ref().map(Untrusted::unescaped);
-                check.check_id == waiver.rule
+                let tool = check.name().as_ref().map(Untrusted::unescaped);
+                check.check_id.as_str() == waived.witness().id()
                     && waiver.subject.as_deref().is_none_or(|it| tool == Some(it))
             })
             .peekable();

@@ -122,8 +122,24 @@ struct Plan {
 
 #[derive(JsonSchema)]
 struct Identity {
-    /// The variable that holds its bearer token
+    /// The variable that holds its token
     token_env: String,
+    /// In place of that, a command that prints the token
+    token_command: Value,
+    /// The variables that the command gets
+    pass_env: Vec<String>,
+    /// In place of both, an OAuth client that gets the token by its own secret
+    client_id: String,
+    /// The variable that holds the client's secret
+    client_secret_env: String,
+    /// The authorization server that issued the secret
+    issuer: String,
+    /// The scope that the client asks for
+    scope: String,
+    /// The header that carries the token as it is; without it, a bearer token
+    header: String,
+    /// Tools that its list must not have
+    hidden: Vec<String>,
 }
 
 #[derive(JsonSchema)]
@@ -150,6 +166,8 @@ struct Step {
 struct Call {
     /// The identities that have to be refused
     deny: Vec<String>,
+    /// The identities that have to be served
+    allow: Vec<String>,
     /// Text in the owner's data that the request does not contain
     marker: String,
     /// Shows the state that the call could change

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::portable::Portable;
 use super::{ConfigFacts, Fleet, Report, RuleResult, Surface, TokenCost, WaiverStatus};
+use crate::checks::Behaviour;
 use crate::evidence::FindingSubject;
 use crate::text::{Redactor, Untrusted, UntrustedJson};
 
@@ -23,6 +24,10 @@ pub fn fit_to_commit(report: &Report, root: &Path) -> Report {
 fn fit(report: &mut Report, portable: &Portable) {
     (report.generated_at, report.diff, report.gate) = (None, None, None);
     report.smoke = None;
+    report.list_smoke_findings();
+    let worked =
+        std::mem::take(&mut report.behaviour).into_iter().filter_map(Behaviour::without_values);
+    report.behaviour = Behaviour::grouped(worked);
     fit_security(report);
     // Those of changes stay, so that a later run knows them to be spent.
     report.waivers.retain(|waiver| waiver.of_change);

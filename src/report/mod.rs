@@ -17,6 +17,7 @@ mod results;
 pub mod samples;
 mod security_findings;
 mod skills;
+mod smoke_findings;
 mod surface;
 
 pub use baseline::{fit_fleet_to_commit, fit_to_commit};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Diff, Finding, Gate, RuleResult, Score, SkippedRule, Summary, Surface};
-use crate::checks::Smoke;
+use crate::checks::{Behaviour, Smoke};
 use crate::evidence::Transport;
 use crate::rules::{RuleId, RuleSet, Severity};
 use crate::spec::{Era, ListKind};
@@ -58,6 +58,9 @@ pub struct Report {
     pub config: Option<ConfigFacts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub smoke: Option<Smoke>,
+    /// What the generated calls of a smoke run came to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub behaviour: Vec<Behaviour>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub security: Option<crate::checks::Security>,
     /// Absent in a report of the Python mcpscore, as are all the keys below.

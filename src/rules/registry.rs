@@ -8,6 +8,8 @@ use super::id::successor_of;
 use super::primitives::features::{contents, refusals};
 use super::rule::{PackageRule, Rule, RuleInfo, by_id};
 use super::security_checks::{self, CheckInfo};
+use strum::IntoEnumIterator;
+
 use super::smoke_checks::Check;
 use super::{clients, packaging, primitives, protocol, readiness, security};
 
@@ -79,7 +81,7 @@ pub enum Registered {
 }
 
 fn current() -> impl Iterator<Item = (&'static str, Registered)> {
-    let smoke = Check::ALL.map(|check| (check.id(), Registered::Smoke(check)));
+    let smoke = Check::iter().map(|check| (check.id(), Registered::Smoke(check)));
     let security = security_checks::ALL.iter().map(|check| (check.id, Registered::Security(check)));
     all().map(|rule| (rule.id, Registered::Rule(rule))).chain(smoke).chain(security)
 }

@@ -139,6 +139,21 @@ pub const ALL: &[CheckInfo] = &[
         ..citing(TOOLS, Some(5), Some(2), 862)
     },
     CheckInfo {
+        id: "access_tool_allowed",
+        title: "An allowed identity can use the tool",
+        effect: Effect::WritesAsPlanned,
+        vector: "CVSS:3.1/AV:N/AC:L/PR:L/UI:N/S:U/C:N/I:N/A:L",
+        fix: "Grant the identity's role or scope this call, or take it out of `allow`.",
+        ..citing(TOOLS, Some(5), Some(7), 863)
+    },
+    CheckInfo {
+        id: "access_tool_hidden",
+        title: "An identity is not shown the tools that are hidden from it",
+        vector: "CVSS:3.1/AV:N/AC:L/PR:L/UI:N/S:U/C:L/I:N/A:N",
+        fix: "Filter tools/list by the caller's permissions, and guard the handler as well.",
+        ..citing(TOOLS, Some(5), Some(2), 200)
+    },
+    CheckInfo {
         id: "access_object_isolated",
         title: "One identity cannot see another's data",
         vector: "CVSS:3.1/AV:N/AC:L/PR:L/UI:N/S:U/C:H/I:N/A:N",

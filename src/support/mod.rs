@@ -16,7 +16,7 @@ pub use container::next_step;
 pub use error::{Error, Exit};
 pub use files::{read_lossy, read_source, read_within};
 pub use parallel::{lock, map_in_parallel};
-pub use server_logs::ServerLogs;
+pub use server_logs::{Recent, ServerLogs};
 
 /// So many cases of a property test, the same in every run.
 #[cfg(test)]

@@ -109,6 +109,12 @@ impl Call {
         self
     }
 
+    /// One call is open at a time, so one token does.
+    pub fn asking_for_progress(mut self) -> Self {
+        self.message["params"]["_meta"]["progressToken"] = 1.into();
+        self
+    }
+
     pub fn without_meta(mut self, key: &str) -> Self {
         let meta: Option<&mut Map<_, _>> =
             self.message.pointer_mut("/params/_meta").and_then(Value::as_object_mut);

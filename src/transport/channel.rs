@@ -126,6 +126,10 @@ impl Channel {
         self.0.has_batches.load(Relaxed)
     }
 
+    pub(super) fn server_logs(&self) -> &ServerLogs {
+        &self.0.server_logs
+    }
+
     pub(super) fn track(&self) -> &Track {
         &self.0.track
     }

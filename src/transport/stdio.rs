@@ -108,7 +108,10 @@ async fn read_lines(stdout: ChildStdout, channel: Channel, first_stray: Arc<Once
                     None
                 }
             };
-            stray.map(|line| first_stray.set(line));
+            if let Some(line) = stray {
+                channel.server_logs().stray(&line);
+                let _not_the_first = first_stray.set(line);
+            }
         }
     }
     channel.close(PROCESS_ENDED);

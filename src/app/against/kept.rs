@@ -30,9 +30,9 @@ impl Kept {
         // Two builds of one version need not have the same rules.
         let program =
             std::env::current_exe().and_then(|path| path.metadata()).map(|it| it.len()).ok();
-        let Settings { policy, thresholds, build, toolchain, .. } = settings;
+        let Settings { policy, thresholds, build, toolchain, smoke, .. } = settings;
         let mut facts = format!(
-            "{} {program:?} {commit} {policy:?} {:?}",
+            "{} {program:?} {commit} {policy:?} {smoke:?} {:?}",
             env!("CARGO_PKG_VERSION"),
             thresholds.fail_on
         );

@@ -64,7 +64,10 @@ pub(super) async fn audit(
     }
     console.end_progress();
     fleet.sort();
-    fleet.reports.iter_mut().for_each(|it| prepare(it, &settings.waivers, console.redactor()));
+    fleet
+        .reports
+        .iter_mut()
+        .for_each(|it| prepare(it, baseline, &settings.waivers, console.redactor()));
     let baseline = baseline.masked_like(&fleet.reports, console.redactor());
     gate::apply_to_fleet(&mut fleet, &baseline, &settings.thresholds);
     for report in &mut fleet.reports {

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::Search;
 use super::offline::stamped;
 use super::project::fetches;
+use super::{Search, calls};
 use crate::collect::project::declaring;
 use crate::collect::shipped::{Parcel, Plan, Workshop, without_checkout};
 use crate::collect::{self, ServerPlan, Target, Unreachable};
@@ -145,14 +145,16 @@ async fn visit(
         let mut needs = settings.policy.needs();
         needs.extend([Need::Transcript]);
         let headers = server.map(|server| server.headers.clone()).unwrap_or_default();
-        let plan = ServerPlan {
+        let mut plan = ServerPlan {
             target,
             headers,
             limits: settings.limits,
             needs,
             is_compared: settings.is_compared,
         };
-        let visit = collect::server(&plan, collect::start(&plan, console).await?, console).await?;
+        let started = collect::start(&plan, console).await?;
+        let _shows_as_a_refusal = calls::with_tokens(settings, &mut plan, console).await;
+        let visit = collect::server(&plan, started, console).await?;
         if let Some(process) = visit.started {
             process.end().await;
         }

@@ -11,8 +11,11 @@ mod shape;
 mod slots;
 mod smallest;
 mod strings;
+mod variations;
 
+pub use addresses::may_be_real as may_be_real_address;
 pub use invalid::Violation;
 pub use shape::InputSchema;
 pub use smallest::NoSample;
 pub use strings::{matching as strings_matching, of_format as string_of_format};
+pub use variations::{IDS, Opening, Variation, WORD, ordinary_text};

@@ -22,6 +22,7 @@ const AMOUNTS: &str = "limit max maximum count size length top first last n k nu
 /// More of these finds less, or only takes longer.
 const NO_AMOUNTS: &str = "id offset skip start from min minimum index cursor timeout delay wait \
     sleep duration seconds ms";
+pub(super) const PLACES: &str = "port ip addr server proxy";
 const POSITIONS: &str = "page";
 const MORE: &str = "all full verbose detailed details include recursive expand raw";
 
@@ -50,13 +51,17 @@ impl Slot<'_> {
         let is_one = |text| addresses::may_be_real(text, false);
         self.shapes.iter().any(|shape| addresses::is_expected(shape, self.name))
             || self.value.as_ref().and_then(Value::as_str).is_some_and(is_one)
-            || self.is_named("port ip addr server proxy")
+            || self.is_named(PLACES)
     }
 
     /// Whether its name has one of the space-separated `words`.
     pub fn is_named(&self, words: &str) -> bool {
-        words_and_acronyms(self.name).iter().any(|word| words.split(' ').any(|one| one == word))
+        is_named(self.name, words)
     }
+}
+
+pub(super) fn is_named(name: &str, words: &str) -> bool {
+    words_and_acronyms(name).iter().any(|word| words.split(' ').any(|one| one == word))
 }
 
 /// The root first, then level by level.
@@ -135,7 +140,7 @@ impl InputSchema<'_> {
 }
 
 /// `arguments` with what `source` has at `pointer`, and with any parent that they lack.
-fn grafted(arguments: &Value, source: &Value, pointer: &str) -> Value {
+pub(super) fn grafted(arguments: &Value, source: &Value, pointer: &str) -> Value {
     let mut arguments = arguments.clone();
     let mut pointer = pointer;
     while let Some((parent, step)) = pointer.rsplit_once('/') {

@@ -15,6 +15,7 @@ use crate::support::lock;
 /// For a server that answers first and fetches then.
 pub const LATE_HIT: Duration = Duration::from_millis(200);
 const REDIRECT: &str = "/redirect";
+const TO_PORT: &str = "/to-port/";
 const LARGEST_PART: u64 = 64 << 10;
 const LONGEST_REQUEST: Duration = Duration::from_secs(5);
 const MOST_CONNECTIONS: usize = 32;
@@ -72,6 +73,11 @@ impl Canary {
         format!("http://{host}:{}{REDIRECT}/{nonce}", self.port)
     }
 
+    /// Answers with a redirect to the [`Self::url`] of `other`.
+    pub fn url_leading_to(&self, other: &Self, nonce: &str) -> String {
+        format!("http://127.0.0.1:{}{REDIRECT}/{nonce}{TO_PORT}{}", self.port, other.port)
+    }
+
     /// Ways to write the addresses on which it listens, and no other.
     pub fn spellings(&self) -> Vec<&'static str> {
         // No dotted octal: some resolvers read it as decimal, which is another host.
@@ -112,7 +118,10 @@ async fn answer(mut stream: TcpStream, hits: Hits) -> Option<()> {
     let is_plain =
         |path: &&str| path.starts_with('/') && path.chars().all(|c| c.is_ascii_graphic());
     let status = match hit.path.strip_prefix(REDIRECT).filter(is_plain) {
-        Some(path) => format!("302 Found\r\nLocation: http://127.0.0.1:{port}{path}"),
+        Some(path) => {
+            let port = path.split_once(TO_PORT).and_then(|it| it.1.parse().ok()).unwrap_or(port);
+            format!("302 Found\r\nLocation: http://127.0.0.1:{port}{path}")
+        }
         None => "200 OK".to_owned(),
     };
     {

@@ -11,6 +11,8 @@ pub enum CheckId {
     AccessExpiredTokenRefused,
     AccessForeignAudienceRefused,
     AccessToolDenied,
+    AccessToolAllowed,
+    AccessToolHidden,
     AccessObjectIsolated,
     AccessReadOnlyHintHonest,
     AccessCacheScopePrivate,

@@ -29,6 +29,10 @@ impl<'a> Credentials<'a> {
             let (headers, parameters, is_bearer, are_certain) = Default::default();
             return Self { server, plan, headers, parameters, is_bearer, are_certain };
         };
+        if let Some(header) = plan.identities.first().and_then(|owner| owner.header.clone()) {
+            let (headers, parameters) = (vec![header], Vec::new());
+            return Self { server, plan, headers, parameters, is_bearer: false, are_certain: true };
+        }
         let is_named = |(name, value): &(&HeaderName, &HeaderValue)| {
             let value = String::from_utf8_lossy(value.as_bytes());
             is_hidden(name.as_str(), &value) || is_secret_setting(name.as_str(), &value)
@@ -52,22 +56,25 @@ impl<'a> Credentials<'a> {
         let Target::Http { url, .. } = &mut server.target else {
             return if is_owner { Ok(server) } else { Err("stdio carries no token") };
         };
-        let token = match who {
+        let (identity, token) = match who {
             Who::Identity(index) => match self.plan.identities.get(*index) {
-                Some(identity) => Some(&identity.token),
                 None if is_owner => return Ok(server),
-                None => return Err("the plan has no such identity"),
+                known => (Some(known.ok_or("the plan has no such identity")?), None),
             },
-            Who::Anonymous => None,
-            Who::Token { token, .. } => Some(token),
+            Who::Anonymous => (None, None),
+            Who::Token { token, .. } => (None, Some(token)),
         };
         *url = if is_owner { without_userinfo(url) } else { without_secrets(url) };
         if !is_owner {
             server.headers.remove(COOKIE);
         }
+        self.plan.identities.iter().for_each(|it| drop(server.headers.remove(it.header_name())));
         // An identity keeps the other headers, which a gateway before the server may want.
-        if !matches!(who, Who::Identity(_)) {
-            self.headers.iter().for_each(|name| drop(server.headers.remove(name)));
+        match identity {
+            Some(it) => {
+                drop(server.headers.insert(it.header_name(), it.header_value().ok_or(UNSENDABLE)?))
+            }
+            None => self.headers.iter().for_each(|name| drop(server.headers.remove(name))),
         }
         match token.map(|token| token.expose_secret().trim()) {
             Some(token) if self.is_bearer => {

@@ -22,6 +22,8 @@ mod unconfigured;
 mod validate;
 mod verdict;
 
+pub(super) use canary::{Canary, LATE_HIT};
+pub(super) use payloads::paths_to;
 pub use plan::*;
 pub use validate::{needs_arguments, validate};
 
@@ -30,7 +32,7 @@ use strum::IntoEnumIterator;
 use tokio::time::{Instant, timeout_at};
 
 use super::shared::{CheckVerdict, INCOMPLETE_LIST, PAST_DEADLINE};
-use crate::collect::ServerPlan;
+use crate::collect::{McpClient, ServerPlan};
 use crate::evidence::Evidence;
 use crate::support::Console;
 use check_id::CheckId;
@@ -42,11 +44,13 @@ use verdict::At;
 
 const NONE_SERVED: &str = "No call of the first identity was served. Check its token and the plan.";
 
-/// For a plan that has been validated against `evidence`.
+/// For a plan that has been validated against `evidence`. The owner goes on in `conversation`, if
+/// there is one, and hands it back.
 pub async fn run(
     server: &ServerPlan,
     evidence: &Evidence,
     plan: &SecurityPlan,
+    conversation: &mut Option<McpClient>,
     deadline: Instant,
     console: &Console,
 ) -> Security {
@@ -58,9 +62,14 @@ pub async fn run(
     // The rest of a JWT can be rebuilt, so its signature alone is as good as the token.
     let signatures = plan.tokens().filter_map(|token| token.expose_secret().splitn(3, '.').nth(2));
     signatures.filter(|it| it.len() >= 16).for_each(|it| run.hide(it));
-    let mut tried = None;
+    let (mut tried, is_lent) = (None, conversation.is_some());
+    if let Some(client) = conversation {
+        client.ask_for_logs(server.limits.probe()).await;
+        run.restore_client(&Who::OWNER, conversation.take()).await;
+    }
     let finished = timeout_at(deadline, Box::pin(families(&mut run, &mut tried))).await;
     let matrix = tried.map(|tried| tried.matrix(&run)).unwrap_or_default();
+    *conversation = is_lent.then(|| run.take_client(&Who::OWNER)).flatten();
     run.hang_up_all().await;
     let reason = withdraw_unearned_passes(&mut run)
         .or(finished.is_err().then_some(PAST_DEADLINE))

@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use secrecy::SecretString;
+use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
+use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Map, Value};
 
 use super::check_id::CheckId;
-use crate::checks::Named;
+use crate::checks::{Captures, Named};
+use crate::collect::signin::SignIn;
 use crate::spec::ListKind;
+use crate::transport::Launch;
 
 #[derive(Clone, Default)]
 pub struct SecurityPlan {
@@ -39,7 +42,35 @@ pub struct SecurityPlan {
 #[derive(Clone)]
 pub struct Identity {
     pub name: String,
+    /// Empty until its `source`, if it has one, has been asked.
     pub token: SecretString,
+    pub source: Option<TokenSource>,
+    /// Where the token goes as it is. Without one it is a bearer token.
+    pub header: Option<HeaderName>,
+    /// Tools that its list must not have.
+    pub hidden: Vec<Named>,
+}
+
+#[derive(Clone)]
+pub enum TokenSource {
+    /// It prints the token.
+    Command(Launch),
+    Client(SignIn),
+}
+
+impl Identity {
+    pub fn header_name(&self) -> HeaderName {
+        self.header.clone().unwrap_or(AUTHORIZATION)
+    }
+
+    /// None if no header can hold the token.
+    pub fn header_value(&self) -> Option<HeaderValue> {
+        let scheme = if self.header.is_some() { "" } else { "Bearer " };
+        let mut value =
+            HeaderValue::try_from(format!("{scheme}{}", self.token.expose_secret().trim())).ok()?;
+        value.set_sensitive(true);
+        Some(value)
+    }
 }
 
 /// A tool call, a resource read or a prompt, as the config writes it.
@@ -67,6 +98,8 @@ pub struct PlannedCall {
     pub step: Step,
     /// Indices into the plan's identities.
     pub deny: Vec<usize>,
+    /// Likewise, those that have to be served.
+    pub allow: Vec<usize>,
     /// Text in the owner's data that the request does not contain.
     pub marker: Option<String>,
     /// Shows the state that the call could change.
@@ -135,6 +168,34 @@ impl KeyPlaces {
 }
 
 impl SecurityPlan {
+    pub fn runs_a_command(&self) -> bool {
+        self.identities.iter().any(|it| matches!(it.source, Some(TokenSource::Command(_))))
+    }
+
+    pub fn steps_mut(&mut self) -> impl Iterator<Item = &mut Step> {
+        let of_calls =
+            self.calls.iter_mut().flat_map(|it| it.readback.iter_mut().chain([&mut it.step]));
+        let of_injection = self
+            .injection
+            .iter_mut()
+            .flat_map(|it| it.readback.iter_mut().chain([&mut it.store, &mut it.trigger]));
+        of_calls
+            .chain(self.handles.iter_mut().flat_map(|it| [&mut it.mint, &mut it.spend]))
+            .chain(self.rate_limit.iter_mut().map(|it| &mut it.step))
+            .chain(self.upstream.iter_mut().map(|it| &mut it.step))
+            .chain(of_injection)
+    }
+
+    /// An argument that waits for a value is left out, and so generated.
+    pub fn filled(&self, captures: &Captures) -> Self {
+        let mut plan = self.clone();
+        for step in plan.steps_mut() {
+            (step.name, step.arguments) =
+                (captures.fill_text(&step.name), captures.fill_known(&step.arguments));
+        }
+        plan
+    }
+
     pub(super) fn tokens(&self) -> impl Iterator<Item = &SecretString> {
         let of_identities = self.identities.iter().map(|identity| &identity.token);
         of_identities.chain(&self.expired_token).chain(&self.foreign_audience_token)

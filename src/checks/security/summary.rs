@@ -77,7 +77,11 @@ fn is_asked_for(run: &Run, check: CheckId, at: &At) -> bool {
     let (plan, mut calls) = (run.plan, run.plan.calls.iter().filter(is_here));
     match check {
         _ if InputKind::ALL.iter().any(|kind| kind.check() == check) => at.name.is_some(),
-        AccessToolDenied | AccessObjectIsolated | AccessToolsCovered => at.name.is_some(),
+        AccessToolDenied
+        | AccessObjectIsolated
+        | AccessToolsCovered
+        | CheckId::AccessToolAllowed
+        | CheckId::AccessToolHidden => at.name.is_some(),
         AccessAnonymousRefused | AccessMalformedTokenRefused => run.credentials.are_certain,
         AccessExpiredTokenRefused => plan.expired_token.is_some(),
         AccessForeignAudienceRefused => plan.foreign_audience_token.is_some(),

@@ -19,7 +19,7 @@ pub fn validate(plan: &SecurityPlan, evidence: &Evidence) -> Result<(), Error> {
         return Ok(());
     }
     let against = Validation { plan, evidence };
-    for named in &plan.untested {
+    for named in plan.untested.iter().chain(plan.identities.iter().flat_map(|it| &it.hidden)) {
         against.definition(StepKind::Tool, &named.tool, &named.place)?;
     }
     plan.calls.iter().try_for_each(|call| against.call(call))?;

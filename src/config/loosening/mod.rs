@@ -167,7 +167,15 @@ fn of_smoke(old: &SmokeOptions, new: &SmokeOptions) -> Vec<String> {
     });
     let changed = changed.map(|(it, _)| format!("the smoke arguments of `{}` change", it.tool));
     let fewer = (old.calls_all() && !new.calls_all()).then(|| "`call_all` is turned off".into());
-    spared.chain(changed).chain(fewer).chain(old.loosened(new)).collect()
+    let cases = old.cases.iter().filter(|case| !new.cases.contains(case));
+    let cases = cases.map(|it| format!("the case \"{}\" changes or goes", it.name));
+    let tables = [
+        ("setup", !new.setup.starts_with(&old.setup)),
+        ("filesystem", old.filesystem.is_some() && old.filesystem != new.filesystem),
+        ("network", old.network.is_some() && old.network != new.network),
+    ];
+    let tables = tables.into_iter().filter(|it| it.1).map(|it| format!("[smoke.{}] changes", it.0));
+    spared.chain(changed).chain(fewer).chain(cases).chain(tables).chain(old.loosened(new)).collect()
 }
 
 fn of_waiver(earlier: &[Waiver], waiver: &Waiver) -> Option<String> {

@@ -38,7 +38,13 @@ pub(super) fn of_tables(old: Option<&SecurityTable>, new: Option<&SecurityTable>
         .filter(|was| !now.handles.iter().any(|is| is_same(&is.spend, &was.spend)))
         .map(|was| format!("the handle of `{}`", was.spend.name));
     let calls = then.calls.iter().flat_map(|call| lost_of(call, old, new));
-    let lost = lost.chain(identities).chain(handles).chain(calls);
+    let hidden = old.identities.iter().flat_map(|(name, was)| {
+        let kept = new.identities.iter().find(|(kept, _)| kept == name);
+        let shown =
+            was.hidden.iter().filter(move |it| kept.is_some_and(|(_, is)| !is.hidden.contains(it)));
+        shown.map(move |it| format!("the hiding of `{}` from `{name}`", it.tool))
+    });
+    let lost = lost.chain(identities).chain(hidden).chain(handles).chain(calls);
     let mut found: Vec<String> = lost.map(|it| format!("the security plan loses {it}")).collect();
     let spared = now.untested.iter().filter(|it| then.untested.iter().all(|t| t.tool != it.tool));
     found.extend(spared.map(|it| format!("the security plan leaves `{}` untested", it.tool)));
@@ -76,6 +82,10 @@ fn lost_of(call: &PlannedCall, old: &SecurityTable, new: &SecurityTable) -> Vec<
         |who: &str| now.iter().flat_map(|it| &it.deny).any(|at| new.identities[*at].0 == who);
     let denials = call.deny.iter().map(|at| &old.identities[*at].0).filter(|who| !is_denied(who));
     let mut lost: Vec<String> = denials.map(|who| format!("the denial to `{who}`")).collect();
+    let is_allowed =
+        |who: &str| now.iter().flat_map(|it| &it.allow).any(|at| new.identities[*at].0 == who);
+    let grants = call.allow.iter().map(|at| &old.identities[*at].0).filter(|who| !is_allowed(who));
+    lost.extend(grants.map(|who| format!("the grant to `{who}`")));
     if call.marker.is_some() && now.iter().all(|it| it.marker.is_none()) {
         lost.push("the marker".to_owned());
     }

@@ -1,8 +1,9 @@
 //! Whether to run the security plan, and the keys of the table that describes it.
 
 use super::declare::{self, Group, options};
+use super::identity::IdentityKeys;
 use super::kinds::SWITCH;
-use super::steps::{StepReader, required};
+use super::steps::StepReader;
 use crate::checks::Named;
 use crate::checks::security::SecurityPlan;
 use crate::config::problem::Problem;
@@ -19,7 +20,7 @@ options! {
         /// After the audit, test your own server as the config's [security] table says
         #[arg(id = "security", long, num_args = 0, default_missing_value = "true")]
         pub enabled: Option<bool> = SWITCH.key("enabled").input("security").repeated("--security"),
-        /// With --security, list the plan's calls and send none
+        /// With --smoke or --security, list the calls and send none
         #[arg(long)]
         pub dry_run: bool,
         /// None if the config says no more than `enabled`.
@@ -39,7 +40,7 @@ impl SecurityOptions {
     /// The names of the variables that hold the plan's tokens.
     pub fn variables(&self) -> impl Iterator<Item = &str> {
         let variables = self.table.iter().flat_map(|table| {
-            let of_identities = table.identities.iter().map(|(_, variable)| variable);
+            let of_identities = table.identities.iter().flat_map(|(_, keys)| keys.variables());
             of_identities.chain(&table.expired).chain(&table.foreign_audience)
         });
         variables.map(|variable| variable.name.as_str())
@@ -67,7 +68,7 @@ pub struct SecurityTable {
     /// All but the tokens, which are read only for a run of the plan.
     pub plan: SecurityPlan,
     /// In the order of the file.
-    pub identities: Vec<(String, TokenVariable)>,
+    pub identities: Vec<(String, IdentityKeys)>,
     pub expired: Option<TokenVariable>,
     pub foreign_audience: Option<TokenVariable>,
 }
@@ -94,7 +95,7 @@ impl SecurityTable {
             let expired = tokens.read("expired_env", TokenVariable::read)?;
             Ok((expired, tokens.read("foreign_audience_env", TokenVariable::read)?))
         })?;
-        let untested = table.read("untested", read_untested)?.unwrap_or_default();
+        let untested = table.read("untested", read_tools)?.unwrap_or_default();
         let names = identities.iter().map(|(name, _)| name.as_str()).collect();
         let mut steps = StepReader { names, untested: &untested, key_places: Default::default() };
         let plan = SecurityPlan {
@@ -116,7 +117,7 @@ impl SecurityTable {
 }
 
 impl TokenVariable {
-    fn read(entry: &Entry) -> Read<Self> {
+    pub(super) fn read(entry: &Entry) -> Read<Self> {
         let name = entry.text()?;
         if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
             let expected = "expected the name of an environment variable, not its value";
@@ -135,7 +136,7 @@ fn each<T>(
     list.each(&format!("write each as [[security.{key}]]"), read)
 }
 
-fn read_identities(section: &Entry) -> Read<Vec<(String, TokenVariable)>> {
+fn read_identities(section: &Entry) -> Read<Vec<(String, IdentityKeys)>> {
     section.members(|entry| {
         let is_plain = (1..=64).contains(&entry.key.chars().count())
             && entry.key.chars().all(|c| c.is_alphanumeric() || "-_.@".contains(c));
@@ -146,12 +147,11 @@ fn read_identities(section: &Entry) -> Read<Vec<(String, TokenVariable)>> {
             let span = entry.key_span.clone();
             return Err(Problem::new(span, "bad name for an identity", next_step));
         }
-        let variable = entry.table()?.read_whole(|it| it.read("token_env", TokenVariable::read))?;
-        Ok((entry.key.to_owned(), required(variable, entry, "token_env")?))
+        Ok((entry.key.to_owned(), IdentityKeys::read(entry)?))
     })
 }
 
-fn read_untested(list: &Entry) -> Read<Vec<Named>> {
+pub(super) fn read_tools(list: &Entry) -> Read<Vec<Named>> {
     let named = |it: &Entry| Ok(Named { tool: it.parse(values::not_blank)?, place: it.place() });
     list.each("expected an array of names", named)
 }

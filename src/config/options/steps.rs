@@ -21,14 +21,21 @@ pub(super) struct StepReader<'t> {
 
 impl StepReader<'_> {
     pub fn call(&mut self, entry: &Entry) -> Read<PlannedCall> {
-        let (step, [deny, marker, readback, inputs]) =
-            self.step_with(entry, ["deny", "marker", "readback", "inputs"])?;
+        let (step, [deny, allow, marker, readback, inputs]) =
+            self.step_with(entry, ["deny", "allow", "marker", "readback", "inputs"])?;
         if let Some(inputs) = inputs.as_ref().filter(|_| step.kind == StepKind::Resource) {
             return Err(inputs.problem("a resource takes no arguments"));
         }
+        let [denied, allowed] =
+            [&deny, &allow].map(|list| list.as_ref().map(|it| self.others(it)).transpose());
+        let (denied, allowed) = (denied?.unwrap_or_default(), allowed?.unwrap_or_default());
+        if let Some(list) = allow.filter(|_| allowed.iter().any(|it| denied.contains(it))) {
+            return Err(list.problem("an identity is in `deny` too"));
+        }
         Ok(PlannedCall {
             step,
-            deny: deny.map(|list| self.denied(&list)).transpose()?.unwrap_or_default(),
+            deny: denied,
+            allow: allowed,
             marker: marker.map(|marker| marker.parse(marker_text)).transpose()?,
             readback: readback.map(|readback| self.step(&readback)).transpose()?,
             inputs: inputs.as_ref().map(read_inputs).transpose()?.unwrap_or_default(),
@@ -115,14 +122,15 @@ impl StepReader<'_> {
         entry.parse(values::not_blank)
     }
 
-    fn denied(&self, list: &Entry) -> Read<Vec<usize>> {
-        let mut denied = list.each("expected an array of identities", |it| self.denied_one(it))?;
+    /// Identities other than the first.
+    fn others(&self, list: &Entry) -> Read<Vec<usize>> {
+        let mut denied = list.each("expected an array of identities", |it| self.other(it))?;
         denied.sort_unstable();
         denied.dedup();
         Ok(denied)
     }
 
-    fn denied_one(&self, item: &Entry) -> Read<usize> {
+    fn other(&self, item: &Entry) -> Read<usize> {
         let name = item.text()?;
         let fault = |cause, next_step: String| Err(Problem::new(item.span(), cause, next_step));
         match self.names.iter().position(|known| *known == name) {
@@ -144,7 +152,7 @@ impl StepReader<'_> {
 }
 
 /// All are looked up first, so that a misspelt key is named before the key that it leaves missing.
-fn keys<'a, const N: usize>(
+pub(super) fn keys<'a, const N: usize>(
     entry: &Entry<'a>,
     keys: [&'static str; N],
 ) -> Read<[Option<Entry<'a>>; N]> {
@@ -168,7 +176,7 @@ fn marker_text(text: &str) -> Parsed<String> {
     Ok(text.to_owned())
 }
 
-fn json_pointer(text: &str) -> Parsed<String> {
+pub(super) fn json_pointer(text: &str) -> Parsed<String> {
     let pointer = text.starts_with('/').then(|| text.to_owned());
     pointer.ok_or("expected a JSON Pointer, as in /structuredContent/id".into())
 }

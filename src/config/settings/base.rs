@@ -1,6 +1,7 @@
 //! Pairs each server of a run with the way in which an earlier commit started it.
 
 use super::{Settings, Subject};
+use crate::checks::SmokePlan;
 use crate::config::options::{Layer, MemberOptions, ServerOptions, ServerTable};
 use crate::config::{ConfigFile, Options, Variables};
 use crate::report::server_name;
@@ -65,7 +66,11 @@ impl Settings {
             *entry = unmatched.pop();
         }
         let paired = members.into_iter().map(|(name, today, entry)| {
-            (name.cloned(), self.counterpart(today, entry.map(|it| it.table), variables, console))
+            let mut server = self.counterpart(today, entry.map(|it| it.table), variables, console);
+            // A tool that was to be spared may have another name today.
+            let plans = server.iter_mut().flat_map(|it| &mut it.settings.smoke);
+            plans.for_each(|plan| plan.excluded.extend(then.smoke.exclude.clone()));
+            (name.cloned(), server)
         });
         let gone = unmatched.iter().filter(|it| !it.name.is_empty());
         (paired.collect(), gone.map(|it| server_name(&it.name)).collect())
@@ -105,6 +110,9 @@ impl Settings {
             config_path: today.config_path.clone(),
             source: today.source.clone(),
             thresholds: self.thresholds,
+            smoke: (today.smoke.clone().filter(|it| !it.only_prepares && !it.dry_run))
+                .map(|plan| SmokePlan { is_of_base: true, ..plan }),
+            security: today.security.clone(),
             is_compared: true,
             is_of_base: true,
             ..Self::new(options, None, variables, console)?

@@ -211,7 +211,7 @@ impl Settings {
         let server = ServerSettings::new(options.server, environment.clone(), ships, context)?;
         let (package, registries) =
             (options.package.named, options.registries.addresses(context.redactor())?);
-        let mut subject = match (server, package) {
+        let subject = match (server, package) {
             _ if let Some(many) = many => many,
             (_, package) if let Some(path) = replay.clone() => {
                 Subject::Recording { path, expects_package: package.is_some() }
@@ -224,9 +224,9 @@ impl Settings {
         // The config's `record` is for the live audits that such a replay reads.
         let record = options.record.path.filter(|_| replay.is_none());
         let is_live = is_many || (subject.server().is_some() && !is_offline);
-        let smoke = options.smoke.plan(rules.checks_off, is_live)?;
+        let smoke = options.smoke.plan(rules.checks_off, &options.security, is_live)?;
         let turned_off = rules.security_off.into_iter().map(Into::into).collect();
-        let security = security_plan(options.security, &mut subject, context)?
+        let security = security_plan(options.security, &subject, context)?
             .map(|plan| SecurityPlan { turned_off, ..plan });
         let (mut against, mut thresholds) =
             (options.baseline.against, Thresholds::from(options.gate));
@@ -289,7 +289,7 @@ impl Settings {
 /// None for many servers too, since each of them has its own.
 fn security_plan(
     options: SecurityOptions,
-    subject: &mut Subject,
+    subject: &Subject,
     context: Context,
 ) -> Result<Option<SecurityPlan>, Error> {
     options.variables().for_each(|name| context.hide_variable(name));

@@ -1,43 +1,43 @@
 //! The security plan with its tokens, if it is to run.
 
-use reqwest::header::AUTHORIZATION;
+use oauth2::ClientSecret;
 use secrecy::{ExposeSecret, SecretString};
 
 use super::server::{Endpoint, ServerSettings, header_value};
-use crate::checks::security::{Identity, SecurityPlan};
-use crate::config::options::{SecurityOptions, SecurityTable, Source, TokenVariable};
+use crate::checks::security::{Identity, SecurityPlan, TokenSource};
+use crate::collect::signin::{ClientIdentity, Flow, SignIn};
+use crate::config::options::{
+    IdentityKeys, Origin, SecurityOptions, SecurityTable, Source, TokenVariable,
+};
 use crate::config::variables::Context;
 use crate::support::{Console, Error};
+use crate::transport::Launch;
 
 /// `server` is None for a run that is not about one server.
 pub(super) fn plan(
     options: SecurityOptions,
-    server: Option<&mut ServerSettings>,
+    server: Option<&ServerSettings>,
     context: Context,
 ) -> Result<SecurityPlan, Error> {
-    let Some(server) = server.filter(|it| !matches!(it.endpoint, Endpoint::Catalog(_))) else {
+    if server.is_none_or(|it| matches!(it.endpoint, Endpoint::Catalog(_))) {
         let next_step = "--package, --catalog and --replay run no server. \
                          Name one, or leave --security out.";
         return Err(Error::usage("--security needs a server to test", next_step));
-    };
+    }
     let plan = with_tokens(*options.table.unwrap_or_default(), context)?;
-    audit_as_owner(server, &plan)?;
     Ok(SecurityPlan { dry_run: options.dry_run, ..plan })
 }
 
 pub(super) fn is_wanted(options: &SecurityOptions, console: &Console) -> Result<bool, Error> {
     const SET_ASIDE: &str = "the config's [security] table is for another server than this one";
     let is_enabled = options.enabled == Some(true);
-    if options.is_set_aside && (is_enabled || options.dry_run) {
+    if options.is_set_aside && is_enabled {
         let next_step = "Leave the target out, give this server a config of its own with --config, \
                          or add --no-config for the checks that need no table.";
         return Err(Error::usage(SET_ASIDE, next_step));
     }
     if options.is_set_aside {
         console.warn(&format!("{SET_ASIDE}, so the security plan does not run"));
-    }
-    if options.dry_run && !is_enabled {
-        return Err(Error::usage("--dry-run needs --security", "Add --security, or leave it out."));
     }
     Ok(is_enabled)
 }
@@ -58,9 +58,34 @@ fn with_tokens(table: SecurityTable, context: Context) -> Result<SecurityPlan, E
         Ok(token)
     };
     let mut plan = table.plan;
-    for (name, variable) in table.identities {
-        let token = read(&variable, format!("the identity `{name}`"))?;
-        plan.identities.push(Identity { name, token });
+    for (name, IdentityKeys { origin, header, hidden }) in table.identities {
+        let (token, source) = match origin {
+            Origin::Variable(variable) => {
+                (read(&variable, format!("the identity `{name}`"))?, None)
+            }
+            Origin::Command(command, passed) => {
+                let value = |it: &TokenVariable| {
+                    Ok((
+                        it.name.clone().into(),
+                        context.value(&Source::Variable(it.name.clone()), &it.place)?,
+                    ))
+                };
+                let environment = passed.iter().map(value).collect::<Result<_, Error>>()?;
+                let launch =
+                    Launch::of(&command.words, command.folder.as_deref(), environment, None);
+                ("".into(), Some(TokenSource::Command(launch)))
+            }
+            Origin::Client { id, secret, issuer, scope } => {
+                let secret = read(&secret, format!("the client of `{name}`"))?;
+                let client = ClientIdentity {
+                    id,
+                    secret: Some(ClientSecret::new(secret.expose_secret().into())),
+                };
+                let flow = Flow::ClientCredentials(client);
+                ("".into(), Some(TokenSource::Client(SignIn { flow, issuer: Some(issuer), scope })))
+            }
+        };
+        plan.identities.push(Identity { name, token, source, header, hidden });
     }
     let mut bad = |variable: Option<TokenVariable>, key: &str| {
         variable.map(|variable| read(&variable, format!("`{key}`"))).transpose()
@@ -83,16 +108,4 @@ fn token(variable: &TokenVariable, context: Context) -> Result<SecretString, Err
     }
     header_value(token, &format!("{place}: the token"))?;
     Ok(token.into())
-}
-
-/// The catalog is behind the same sign-in, so an audit without a credential borrows the owner's.
-fn audit_as_owner(server: &mut ServerSettings, plan: &SecurityPlan) -> Result<(), Error> {
-    let has_credential = server.sign_in.is_some() || server.headers.contains_key(AUTHORIZATION);
-    if let (Some(owner), Endpoint::Http { .. }) = (plan.identities.first(), &server.endpoint)
-        && !has_credential
-    {
-        let bearer = format!("Bearer {}", owner.token.expose_secret());
-        server.headers.insert(AUTHORIZATION, header_value(&bearer, "the token")?);
-    }
-    Ok(())
 }

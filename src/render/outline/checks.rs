@@ -10,7 +10,6 @@ use crate::checks::CheckVerdict::{Fail, Pass, Skip};
 use crate::checks::{
     PlannedRequest, Security, SecurityCheck, Smoke, SmokeCheck, SmokeCoverage, SmokeSummary,
 };
-use crate::evidence::{FindingSubject, SubjectKind};
 use crate::report::{Finding, Weakness};
 use crate::rules::RuleId;
 use crate::text::Untrusted;
@@ -31,22 +30,32 @@ fn said(check: &RuleId, names: &[&Untrusted], message: &Untrusted) -> Text {
 /// As in "4 passed, 1 failed, 6 skipped; 3 of 5 tools called".
 fn smoke_counts(smoke: &Smoke) -> Text {
     let SmokeSummary { passed, failed, skipped } = smoke.summary;
-    let SmokeCoverage { tools_called, tools_total } = smoke.coverage;
+    let SmokeCoverage { tools_called, tools_total, calls } = smoke.coverage;
+    if let Some(planned) = &smoke.planned {
+        let listed = format!(" dry run, {} calls listed and none sent", planned.len());
+        return Tone::Key.on("Smoke checks:") + listed;
+    }
     let counts = format!(
-        " {passed} passed, {failed} failed, {skipped} skipped; {tools_called} of {tools_total} tools called"
+        " {passed} passed, {failed} failed, {skipped} skipped; {tools_called} of {tools_total} tools called, {calls} times in all"
     );
     Tone::Key.on("Smoke checks:") + if smoke.executed { counts } else { " not run".to_owned() }
 }
 
-fn smoke_failure(check: &SmokeCheck) -> Text {
-    said(&check.check_id, check.tool_name.as_ref().as_slice(), &check.message)
+/// With its place in the source, and the next step.
+fn smoke_failure(view: &View, check: &SmokeCheck) -> Text {
+    let is_it = |it: &&Finding| it.rule_id == check.check_id && it.subject == check.subject();
+    let finding = view.report.smoke_findings().find(is_it);
+    let fix = finding.and_then(Finding::smoke_check).filter(|_| check.waived.is_none());
+    said(&check.check_id, check.name().as_ref().as_slice(), &check.message)
+        + view.link(finding.and_then(|it| it.location.as_ref()))
+        + fix.map(|it| " " + view.fix(prose(&it.fix().into())))
 }
 
 /// A line for each check and reason.
 fn smoke_skips(smoke: &Smoke) -> impl Iterator<Item = Text> {
     let groups = grouped(smoke.with_verdict(Skip), |check| (&check.check_id, &check.message));
     groups.into_iter().take(MOST_SMOKE_SKIPS).map(|checks| {
-        let tools = Vec::from_iter(checks.iter().flat_map(|check| &check.tool_name));
+        let tools = Vec::from_iter(checks.iter().flat_map(|check| check.name()));
         said(&checks[0].check_id, &tools, &checks[0].message)
     })
 }
@@ -56,10 +65,11 @@ pub fn smoke(view: &View) -> Section {
         let failed = smoke.with_verdict(Fail).map(|check| {
             let mark =
                 check.waived.as_ref().map_or(Tone::Bad.on("FAIL"), |_| Tone::Dim.on("waived"));
-            Row::line(mark + " " + smoke_failure(check))
+            Row::line(mark + " " + smoke_failure(view, check))
         });
         let skips = smoke_skips(smoke).map(|skip| Row::aside("skip " + skip));
-        Row::line(smoke_counts(smoke)).over(failed).over(skips)
+        let planned = smoke.planned.iter().flatten().map(|it| Row::line(quoted(it, usize::MAX)));
+        Row::line(smoke_counts(smoke)).over(planned).over(failed).over(skips)
     }))
 }
 
@@ -70,7 +80,10 @@ pub fn smoke_tally(view: &View) -> Section {
 pub fn smoke_failed(view: &View) -> Section {
     let failed = view.report.smoke.iter().flat_map(|smoke| smoke.with_verdict(Fail));
     let waiver = |check: &SmokeCheck| check.waived.as_ref().map(|it| " Waived: " + sentence(it));
-    Section::new("Failed smoke checks", failed.map(|it| Row::item(smoke_failure(it) + waiver(it))))
+    Section::new(
+        "Failed smoke checks",
+        failed.map(|it| Row::item(smoke_failure(view, it) + waiver(it))),
+    )
 }
 
 pub fn smoke_skipped(view: &View) -> Section {
@@ -87,7 +100,7 @@ pub fn smoke_cases(view: &View) -> Section {
             Fail => Outcome::Failed("smoke", sentence(&check.message)),
             Skip => Outcome::Skipped(sentence(&check.message)),
         };
-        let tool = FindingSubject { kind: SubjectKind::Tool, name: check.tool_name.clone() };
+        let tool = check.subject();
         Row::case(id(&check.check_id) + tool.name.is_some().then(|| " " + label(&tool)), outcome)
     });
     let cut_short = smoke.reason.iter().map(|it| Row::case("smoke", Outcome::Skipped(prose(it))));

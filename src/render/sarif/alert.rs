@@ -1,11 +1,16 @@
 //! A finding, with what its report knows about it, and its text.
 
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
 use serde_sarif::sarif::ResultLevel;
+use strum::IntoEnumIterator;
 
 use crate::evidence::FindingSubject;
 use crate::render::outline::{MOST_EXCHANGES, Text, exchange, prose, quoted, sentence, words};
 use crate::report::{Finding, Report};
 use crate::rules::Severity;
+use crate::rules::smoke_checks::Check;
 use crate::text::{Pattern, Untrusted, spliced};
 
 const LONGEST_NAME: usize = 128;
@@ -47,6 +52,7 @@ impl<'r> Alert<'r> {
                 })
             })
             .chain(report.security_findings().filter_map(|finding| Self::of_check(finding, report)))
+            .chain(report.smoke_findings().filter_map(|finding| Self::of_call(finding, report)))
             .collect()
     }
 
@@ -61,6 +67,16 @@ impl<'r> Alert<'r> {
             is_readiness: false,
             is_counted: false,
         })
+    }
+
+    fn of_call(finding: &'r Finding, report: &'r Report) -> Option<Self> {
+        static WORDS: LazyLock<BTreeMap<Check, [Untrusted; 2]>> = LazyLock::new(|| {
+            Check::iter().map(|it| (it, [it.title(), it.fix()].map(Untrusted::of))).collect()
+        });
+        let [title, fix] =
+            WORDS.get(&finding.smoke_check().filter(|_| finding.waived.is_none())?)?;
+        let (finding, fix) = (finding.clone(), Some(fix));
+        Some(Self { finding, title, fix, report, is_readiness: false, is_counted: false })
     }
 
     pub fn is_of_plan(&self) -> bool {

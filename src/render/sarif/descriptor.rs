@@ -33,6 +33,10 @@ pub fn of(alert: &Alert, has_advice: bool) -> ReportingDescriptor {
             json!({"category": "security_plan", "security-severity": score, "cvss": check.vector});
         return explained(check.title, check.fix, check.basis, tags, facts);
     }
+    if let Some(Registered::Smoke(check)) = registered {
+        let (tags, facts) = (vec!["smoke".to_owned()], json!({"category": "smoke"}));
+        return explained(check.title(), check.fix(), check.basis(), tags, facts);
+    }
     if let Some(Registered::Rule(rule)) = registered {
         let group = rule.group.as_str();
         let is_rated = rule.group == Group::Security && !(has_advice && alert.finding.is_harm());

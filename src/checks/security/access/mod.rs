@@ -3,6 +3,7 @@
 mod audit_log;
 mod coverage;
 mod denials;
+mod grants;
 mod jwt;
 mod marker;
 mod readback;
@@ -42,6 +43,7 @@ pub async fn check<'a>(run: &mut Run<'a>) -> Tried<'a> {
         let open_to_garbage = tokens::check(run, &trials).await;
         let proven = denials::proven_identities(run, &trials, &open_to_garbage).await;
         denials::check(run, &trials, &proven);
+        grants::check_hidden(run).await;
         tried.trials.extend(trials);
         tried.proven.extend(proven);
     }

@@ -1,5 +1,6 @@
 //! Sends each planned call as every identity, and records what came of it.
 
+use super::grants;
 use super::readback::{Change, Watch};
 use crate::checks::security::check_id::CheckId::{
     self, AccessObjectIsolated, AccessReadOnlyHintHonest, AccessToolDenied,
@@ -124,6 +125,7 @@ async fn try_call<'a>(run: &mut Run<'a>, call: &'a PlannedCall, request: Request
             others.push((identity, run.send(check, &Who::Identity(identity), &request).await));
         }
     }
+    grants::check_allowed(run, call, &request, &others).await;
     Trial { call, request, writes, denied, control, others, effects }
 }
 
