@@ -18,6 +18,21 @@ pub enum CheckVerdict {
     Skip,
 }
 
+/// A tool that the config names.
+#[derive(Clone, Debug)]
+pub struct Named {
+    pub tool: String,
+    /// As in `mcpscore.toml:12`.
+    pub place: String,
+}
+
+/// A step is the same step on another line.
+impl PartialEq for Named {
+    fn eq(&self, other: &Self) -> bool {
+        self.tool == other.tool
+    }
+}
+
 /// The next step for a name in the config that the server does not know.
 pub fn suggestion<'n>(name: &str, known: impl IntoIterator<Item = &'n str>) -> String {
     match closest(name, known) {

@@ -251,6 +251,8 @@ fn least_of(schema: &Value) -> Value {
     let has = |key| schema["properties"].get(key).is_some();
     if has("tool") {
         json!({"tool": "a"})
+    } else if has("steps") {
+        json!({"name": "a"})
     } else if has("mint") {
         json!({"mint": {"tool": "a"}, "pointer": "/a", "spend": {"tool": "a"}, "argument": "a"})
     } else if has("store") {

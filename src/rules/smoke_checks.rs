@@ -35,7 +35,12 @@ impl Check {
     }
 
     pub fn basis(self) -> Basis {
-        Basis::spec(Revision::MODERN, self.facts().1)
+        let basis = Basis::spec(Revision::MODERN, self.facts().1);
+        let is_ours = matches!(
+            self,
+            Self::TextMatchesStructure | Self::ResultSize | Self::BehaviourKept | Self::Case
+        );
+        if is_ours { basis.advice() } else { basis }
     }
 
     pub fn fix(self) -> &'static str {

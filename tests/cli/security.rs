@@ -2,6 +2,8 @@
 
 mod access;
 mod argument;
+#[cfg(unix)]
+mod identities;
 mod principles;
 mod rate;
 mod required;

@@ -1,5 +1,6 @@
 //! `--smoke`: which tools are called, the verdicts, and what they do to the exit code.
 
+mod behaviour;
 mod broken_tools;
 mod config;
 mod transports;
@@ -77,11 +78,14 @@ fn without_smoke_no_tool_is_called() {
 fn only_read_only_tools_are_called_unless_all_are_asked_for() {
     let server = serve([counting_tool("count"), writing_tool("close")]);
     let outcome = Project::new().run(&["--json", "--smoke", &server.url()]).exits(0);
-    assert_eq!(verdicts(&outcome), "pass skip pass skip pass");
+    assert_eq!(verdicts(&outcome), "pass skip pass skip pass pass skip");
     assert!(!was_called(&server, "close"));
     let report = outcome.json();
-    assert_eq!(report["smoke"]["summary"], json!({"passed": 3, "failed": 0, "skipped": 2}));
-    assert_eq!(report["smoke"]["coverage"], json!({"tools_called": 1, "tools_total": 2}));
+    assert_eq!(report["smoke"]["summary"], json!({"passed": 4, "failed": 0, "skipped": 3}));
+    assert_eq!(
+        report["smoke"]["coverage"],
+        json!({"tools_called": 1, "tools_total": 2, "calls": 3})
+    );
     let unknown = &report["smoke"]["checks"][4];
     assert_eq!(unknown["details"]["requested_tool"], "mcpscore_smoke_nonexistent_tool");
     assert_eq!(
@@ -91,7 +95,7 @@ fn only_read_only_tools_are_called_unless_all_are_asked_for() {
     assert_eq!(report["gate"]["applied"], json!(["smoke"]));
 
     let all = Project::new().run(&["--json", "--smoke", "--call-all", &server.url()]).exits(0);
-    assert_eq!(verdicts(&all), "pass pass pass pass pass");
+    assert_eq!(verdicts(&all), "pass pass pass pass pass pass pass");
     assert_eq!(all.json()["smoke"]["call_all"], true);
 }
 

@@ -243,6 +243,8 @@ fn plain_changes<'s>(root: &'s Value, object: &Shape<'s>) -> Vec<Change<'s>> {
 fn plainly_mistyped(shapes: &[Shape]) -> Option<Value> {
     let [shape] = shapes else { return None };
     Some(match shape.types().as_slice() {
+        // A lenient parser reads a number as a time.
+        ["string"] if shape.values("format").next().is_some() => json!({}),
         ["string"] => json!(42),
         ["array"] => json!({}),
         ["null"] => json!(0),

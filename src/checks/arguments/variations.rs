@@ -9,6 +9,7 @@ use super::addresses;
 use super::shape::{InputSchema, Shape, Subschema};
 use super::slots::{PLACES, Slot, grafted, is_named, slots, value_as};
 use super::smallest::{NoSample, as_json, numbers};
+use crate::text::{is_listed, words_and_acronyms};
 
 /// Whoever finds it in their data knows where it came from.
 pub const WORD: &str = "mcpscore";
@@ -26,6 +27,21 @@ const MIXED: usize = 8;
 const DEEPEST: usize = 4;
 /// More of these only takes longer.
 const WAITS: &str = "timeout delay wait sleep duration seconds secs ms milliseconds interval";
+/// By the last word of a name. Most tools parse these, and a plain word would get no further.
+const BY_NAME: [(&str, &str); 7] = [
+    ("timezone tz zone", "UTC"),
+    ("date day", "2000-01-01"),
+    ("datetime timestamp at since until", "2000-01-01T00:00:00Z"),
+    ("time", "12:00"),
+    ("currency", "USD"),
+    ("country", "US"),
+    ("lang language locale", "en"),
+];
+const BY_DESCRIPTION: [(&str, &str); 3] = [
+    ("YYYY-MM-DDT", "2000-01-01T00:00:00Z"),
+    ("YYYY-MM-DD", "2000-01-01"),
+    ("8601", "2000-01-01T00:00:00Z"),
+];
 const BOUNDS: [&str; 4] = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
 
 #[derive(Clone)]
@@ -53,7 +69,11 @@ impl Opening {
 /// For an argument that has a name and no schema.
 pub fn ordinary_text(name: &str) -> String {
     let is_address = addresses::is_expected(&Shape::default(), name) || is_named(name, PLACES);
-    addresses::placeholders(name, 0).find(|_| is_address).unwrap_or(WORD.to_owned())
+    let words = words_and_acronyms(name);
+    let usual =
+        BY_NAME.iter().find(|(names, _)| words.last().is_some_and(|it| is_listed(names, it)));
+    let usual = usual.map_or(WORD, |(_, text)| text);
+    addresses::placeholders(name, 0).find(|_| is_address).unwrap_or(usual.to_owned())
 }
 
 impl<'s> InputSchema<'s> {
@@ -255,7 +275,14 @@ impl<'s> InputSchema<'s> {
             _ if addresses::is_expected(shape, name) || is_named(name, PLACES) => {
                 addresses::placeholders(name, 0).map(Value::from).collect()
             }
-            _ => vec![WORD.into(), "a".into()],
+            _ => {
+                let is_told = |cue: &str| shape.texts("description").any(|it| it.contains(cue));
+                let told =
+                    BY_DESCRIPTION.iter().filter(|(cue, _)| is_told(cue)).map(|it| it.1.to_owned());
+                told.chain([ordinary_text(name), WORD.into(), "a".into()])
+                    .map(Value::from)
+                    .collect()
+            }
         };
         proposals.into_iter().find(|it| self.accepts_at(shape.parts(), it)).unwrap_or(value)
     }

@@ -9,7 +9,8 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Map, Value};
 
 use super::check_id::CheckId;
-use crate::checks::{Captures, Named};
+use crate::checks::captures::Captures;
+use crate::checks::shared::Named;
 use crate::collect::signin::SignIn;
 use crate::spec::ListKind;
 use crate::transport::Launch;

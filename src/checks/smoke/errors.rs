@@ -6,6 +6,7 @@ use crate::text::json::for_each_text;
 use crate::text::{Pattern, words_and_acronyms};
 
 const LONGEST_GIST: usize = 200;
+const RUNTIME_ERROR: &str = "That is a runtime's error, and no refusal";
 const MOST_SEARCHED: usize = 16 << 10;
 
 static STACK_TRACE: Pattern = Pattern::new(
@@ -33,6 +34,7 @@ static MISTAKE: Pattern = Pattern::new(
         r"|name '\w+' is not defined|(?m:(?:^|: )[a-z][A-Za-z0-9]* is not defined$)|' before initialization",
         r"|cannot access local variable|referenced before assignment|Assignment to constant variable",
         r"|changed size during iteration|maximum recursion depth|Maximum call stack size",
+        r"|Incorrect number of bindings|cannot be called from a running event loop",
         // Indices
         r"|(?:list|string|tuple|assignment|pop) index out of range|out of range \[|IndexOutOfBounds",
         r"|index out of bounds: |Index \S+ out of bounds for length|outside the bounds of the array",
@@ -46,6 +48,9 @@ static MISTAKE: Pattern = Pattern::new(
         r"|codec can't (?:en|de)code|URI malformed|Cannot convert argument to a ByteString|not a char boundary",
     ),
 );
+/// A name that the code uses and that does not exist, unless the call gave it.
+static OWN_NAME: Pattern =
+    Pattern::new(&[], r"(?:No module named '|no such column: |has no column named )(\w+)");
 /// Python's words for a missing key are the key alone.
 static MISSING_KEY: Pattern = Pattern::new(
     &[],
@@ -114,14 +119,17 @@ pub fn is_passing(text: &str) -> bool {
 pub fn mistake(text: &str, arguments: &Value, log: &[String]) -> Option<String> {
     if is_masked(text) {
         let thrown = last_exception(log)?;
-        let is_mistake = MISTAKEN_CLASS.is_match(thrown) || is_mistaken(thrown, arguments);
-        return is_mistake.then(|| format!("The server logged {}", gist(thrown)));
+        let is_mistyped =
+            thrown.contains("ValidationError") && log.iter().any(|it| MISTYPED.is_match(it));
+        let is_mistake =
+            is_mistyped || MISTAKEN_CLASS.is_match(thrown) || is_mistaken(thrown, arguments);
+        return is_mistake.then(|| RUNTIME_ERROR.to_owned());
     }
     let text = &text[..text.floor_char_boundary(MOST_SEARCHED)];
     if STACK_TRACE.is_match(text) {
         return Some("The error is a stack trace".to_owned());
     }
-    is_mistaken(text, arguments).then(|| "That is a runtime's error, and no refusal".to_owned())
+    is_mistaken(text, arguments).then(|| RUNTIME_ERROR.to_owned())
 }
 
 fn is_mistaken(text: &str, arguments: &Value) -> bool {
@@ -130,11 +138,14 @@ fn is_mistaken(text: &str, arguments: &Value) -> bool {
         for_each_text(arguments, &mut |_, sent| was_sent |= sent == key);
         let is_variable =
             key.contains(|c: char| c.is_ascii_uppercase()) && key == key.to_uppercase();
-        was_sent || !(is_variable || is_credential(key))
+        was_sent || !(is_variable || is_credential(key) || key.contains(' '))
     };
     let key = MISSING_KEY.spans(text).find(|at| at.end == text.trim_end().len());
     let key = key.filter(|at| at.start == 0 || !text[..at.start].ends_with('\n'));
-    MISTAKE.is_match(text) || key.is_some_and(|at| is_of_data(text[at].trim_matches('\'')))
+    let lacks_own = OWN_NAME.spans(text).any(|at| !arguments.to_string().contains(&text[at]));
+    MISTAKE.is_match(text)
+        || lacks_own
+        || key.is_some_and(|at| is_of_data(text[at].trim_matches('\'')))
 }
 
 fn is_credential(name: &str) -> bool {

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Map, Value};
 use tokio::time::Instant;
 
-use super::captures::as_text;
 use super::fields::{self, Fields};
 use super::harvest::Reach;
 use super::line::{Answer, Outcome};
-use super::tools::{self, Calls, Role, is_choice, shown};
-use super::{SmokeRun, errors, judge};
+use super::run::{Failures, Remembered, SmokeRun};
+use super::tools::{self, Calls, Role, is_choice, shown, to_paste};
+use super::{errors, judge};
 use crate::checks::arguments::{Opening, WORD};
+use crate::checks::captures::as_text;
 use crate::checks::shared::CheckVerdict::{Fail, Pass, Skip};
 use crate::checks::shared::NOTHING_TO_VIOLATE;
 use crate::rules::smoke_checks::Check;
@@ -20,18 +21,6 @@ use crate::text::{child_pointer, digest_text};
 const FROM_A_RESULT: &str = "<from a result>";
 const MOST_CANDIDATES: usize = 3;
 const MOST_SHRINKING_CALLS: usize = 12;
-
-/// The message and details of each check's first failure.
-pub type Failures = BTreeMap<Check, (String, Value)>;
-
-/// One call, and what came of it, for a later run to compare with.
-pub struct Remembered {
-    pub tool: String,
-    /// The arguments, without what came from a result or from the config.
-    pub call: String,
-    /// The error says how it was refused.
-    pub came_to: Result<Fields, String>,
-}
 
 pub struct Exercise<'r, 'a> {
     run: &'r mut SmokeRun<'a>,
@@ -150,7 +139,8 @@ impl<'r, 'a> Exercise<'r, 'a> {
             .partition(|it| base.pointer(&it.pointer).is_some());
         let (first, later, tries) = match self.role {
             Role::Reads => (Reach::Reading, Reach::Reading, MOST_CANDIDATES),
-            Role::Deletes => (Reach::Writing, Reach::OnlyOurOwn, 1),
+            Role::Ends => (Reach::Writing, Reach::OnlyOurOwn, 1),
+            Role::Deletes => (Reach::OnlyOurOwn, Reach::OnlyOurOwn, 1),
             _ => (Reach::Writing, Reach::Writing, 1),
         };
         // Values from results go into the variations too, as far as the call needs them to work.
@@ -170,6 +160,17 @@ impl<'r, 'a> Exercise<'r, 'a> {
         for variation in &calls.variations {
             let is_varied =
                 |it: &Opening| variation.pointers.iter().any(|at| is_at_or_below(&it.pointer, at));
+            // A small number is the id of someone's row.
+            let names_a_row = |it: &Opening| {
+                it.is_id()
+                    && is_varied(it)
+                    && variation.arguments.pointer(&it.pointer).is_some_and(|id| {
+                        id.is_number() && Some(id) != it.arguments.pointer(&it.pointer)
+                    })
+            };
+            if self.role >= Role::Ends && calls.openings.iter().any(names_a_row) {
+                continue;
+            }
             let openings = Vec::from_iter(kept.iter().copied().filter(|it| !is_varied(it)));
             self.vary(&variation.arguments, &openings, later).await?;
         }
@@ -230,7 +231,7 @@ impl<'r, 'a> Exercise<'r, 'a> {
             return Ok(false);
         }
         let worked = self.send(arguments.clone(), &pattern).await?;
-        if worked && self.role == Role::Deletes {
+        if worked && self.role >= Role::Ends {
             filled
                 .iter()
                 .filter_map(|it| arguments.pointer(it))
@@ -288,7 +289,7 @@ impl<'r, 'a> Exercise<'r, 'a> {
             Outcome::Served(result) => {
                 self.run.harvest.take_in(self.name, result, self.role == Role::Makes);
                 let fields = fields::of(result);
-                self.repeat_if_new(&arguments, &fields).await?;
+                judged.faults.extend(self.repeat_if_new(&arguments, &fields).await?);
                 self.remember(label, Ok(fields));
                 self.working.get_or_insert((arguments.clone(), details.clone()));
             }
@@ -322,8 +323,13 @@ impl<'r, 'a> Exercise<'r, 'a> {
         self.remembered.push(Remembered { tool: self.name.to_owned(), call, came_to });
     }
 
-    /// A field that comes and goes by itself must not look like a change later.
-    async fn repeat_if_new(&mut self, arguments: &Value, fields: &Fields) -> Result<(), String> {
+    /// A field that comes and goes by itself must not look like a change later. Gives the
+    /// faults of the second answer.
+    async fn repeat_if_new(
+        &mut self,
+        arguments: &Value,
+        fields: &Fields,
+    ) -> Result<Vec<(Check, String)>, String> {
         let is_known = self.remembered.iter().any(|it| it.came_to.as_ref() == Ok(fields));
         if self.role == Role::Reads && !is_known && fields.len() > 1 && Instant::now() < self.until
         {
@@ -334,8 +340,11 @@ impl<'r, 'a> Exercise<'r, 'a> {
                     [fields, &again].map(|it| BTreeSet::from_iter(it.keys().cloned()));
                 self.unsteady.extend(&first ^ &again);
             }
+            return Ok(judge::of_valid(self.tool, arguments, &answer, self.run.is_session())
+                .await
+                .faults);
         }
-        Ok(())
+        Ok(Vec::new())
     }
 
     /// The message and details for the smallest call that still has the fault.
@@ -370,7 +379,7 @@ impl<'r, 'a> Exercise<'r, 'a> {
             }
             break;
         }
-        (format!("{} {} {how}.", self.name, shown(&arguments)), details)
+        (format!("{} {} {how}.", self.name, to_paste(&arguments)), details)
     }
 
     async fn invalid(&mut self, calls: &Calls) -> Result<(), String> {
@@ -379,7 +388,7 @@ impl<'r, 'a> Exercise<'r, 'a> {
             .working
             .as_ref()
             .map(|it| &it.0)
-            .filter(|it| self.role != Role::Deletes && !self.is_protected(it));
+            .filter(|it| self.role < Role::Ends && !self.is_protected(it));
         let control = working.or(calls.base.as_ref()).filter(|_| self.run.plan.is_on(check));
         let mut probes = match control {
             Some(control) => tools::invalid_calls(self.tool, control).await,
@@ -461,6 +470,15 @@ impl<'r, 'a> Exercise<'r, 'a> {
         for (check, (verdict, message, details)) in verdicts {
             self.run.conclude(check, name, verdict, &message, details);
         }
+        // Which item a value from a result names can differ from run to run.
+        let first = self.remembered.iter().find(|it| it.call.contains(FROM_A_RESULT));
+        let by_result = first
+            .into_iter()
+            .chain(self.remembered.iter().filter(|it| it.call.contains("<result ")));
+        let mut shapes =
+            by_result.flat_map(|it| &it.came_to).map(|it| BTreeSet::from_iter(it.keys().cloned()));
+        let first = shapes.next().unwrap_or_default();
+        self.unsteady.extend(shapes.flat_map(|other| &first ^ &other));
         let paths = self.remembered.iter().flat_map(|it| &it.came_to).flat_map(Fields::keys);
         self.unsteady
             .extend(fields::optional(paths.cloned().collect(), &self.tool["outputSchema"]).await);

@@ -8,7 +8,7 @@ use super::line::texts;
 use super::outcome::{Field, ITEM, TEXT};
 use crate::checks::arguments::InputSchema;
 use crate::checks::schema::bounded;
-use crate::text::json;
+use crate::text::{json, words_and_acronyms};
 
 const DEEPEST: usize = 8;
 const MOST_FIELDS: usize = 300;
@@ -23,7 +23,9 @@ pub fn of(result: &Value) -> Fields {
     let blocks = Vec::from_iter(texts(result).map(|text| parsed(text).unwrap_or("".into())));
     let mut fields = Fields::new();
     walk(Vec::from_iter(result.get("structuredContent")), "/structuredContent", true, &mut fields);
-    walk(blocks.iter().collect(), TEXT, false, &mut fields);
+    // SDKs write a list as a block for each item, and so an empty one as none.
+    let is_one_text = blocks.len() == 1 && !result["structuredContent"]["result"].is_array();
+    walk(blocks.iter().collect(), TEXT, is_one_text, &mut fields);
     if fields.len() > MOST_FIELDS { Fields::new() } else { fields }
 }
 
@@ -66,7 +68,8 @@ fn is_field(name: &str) -> bool {
         && (digits == 0 || (digits <= 3 && !name.contains('-')))
 }
 
-/// Marks the members of each object whose keys are mostly values of some result.
+/// Marks the members of each object whose keys are mostly values of some result, or that is named
+/// as a map is, as in `by_team`.
 pub fn mark_data(fields: &mut Fields, seen: &HashSet<String>) {
     let mut counts: BTreeMap<&str, (usize, usize)> = BTreeMap::new();
     let members = fields.keys().filter_map(|path| path.rsplit_once('/'));
@@ -74,7 +77,12 @@ pub fn mark_data(fields: &mut Fields, seen: &HashSet<String>) {
         let (all, values) = counts.entry(parent).or_default();
         (*all, *values) = (*all + 1, *values + usize::from(seen.contains(name)));
     }
-    let maps = counts.into_iter().filter(|(_, (all, values))| values * 2 > *all);
+    let is_map = |path: &str| {
+        let words = words_and_acronyms(path.rsplit('/').next().unwrap_or_default());
+        words.iter().rev().skip(1).any(|word| word == "by" || word == "per")
+    };
+    let maps =
+        counts.into_iter().filter(|(parent, (all, values))| values * 2 > *all || is_map(parent));
     let maps = Vec::from_iter(maps.map(|(parent, _)| format!("{parent}/")));
     for (path, field) in fields {
         field.is_data = maps.iter().any(|map| path.starts_with(map));
@@ -110,7 +118,7 @@ mod tests {
 
     #[test]
     fn a_shape_has_fields_and_no_keys_that_are_data() {
-        let text = json!({"rows": [{"id": 1, "due": null}, {"id": 2.5}], "by_id": {"T-1": 1}, "by_team": {"sales": 1}});
+        let text = json!({"rows": [{"id": 1, "due": null}, {"id": 2.5}], "by_id": {"T-1": 1}, "teams": {"sales": 1}});
         let mut fields = of(&json!({"content": [{"text": text.to_string()}]}));
         mark_data(&mut fields, &["sales".to_owned()].into());
         let shown =
@@ -118,14 +126,14 @@ mod tests {
         assert_eq!(
             Vec::from_iter(shown),
             [
-                "/text object?",
+                "/text object",
                 "/text/by_id object",
-                "/text/by_team object",
-                "/text/by_team/sales number*",
                 "/text/rows array",
                 "/text/rows/[] object?",
                 "/text/rows/[]/due null?",
                 "/text/rows/[]/id number",
+                "/text/teams object",
+                "/text/teams/sales number*",
             ]
         );
     }

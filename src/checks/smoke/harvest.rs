@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 
-use super::captures::as_text;
 use super::line::texts;
 use crate::checks::arguments::{IDS, may_be_real_address};
+use crate::checks::captures::as_text;
 use crate::text::{Pattern, is_listed, json, words_and_acronyms};
 
 const MOST_KINDS: usize = 2_000;

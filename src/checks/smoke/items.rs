@@ -2,10 +2,11 @@
 
 use serde_json::{Map, Value, json};
 
+use super::errors;
 use super::line::{Answer, Outcome};
 use super::results::{flaw_of_block, flaw_of_contents};
+use super::run::SmokeRun;
 use super::tools::shown;
-use super::{SmokeRun, errors};
 use crate::checks::arguments::ordinary_text;
 use crate::checks::shared::CheckVerdict::{self, Fail, Pass, Skip};
 use crate::rules::smoke_checks::Check;

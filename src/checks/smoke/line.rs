@@ -155,7 +155,10 @@ impl Answer {
             Outcome::Served(_) => "succeeded".to_owned(),
             Outcome::Refused { code, text } => {
                 let kind = code.map_or("isError".to_owned(), |code| format!("error {code}"));
-                let said = errors::gist(&text);
+                let logged =
+                    errors::last_words(&self.beside.lines).filter(|_| errors::is_masked(&text));
+                let said = errors::gist(&text)
+                    + &logged.map(|it| format!(", and logged {it}")).unwrap_or_default();
                 format!("got {kind}{}{said}", if said.is_empty() { "" } else { ": " })
             }
             Outcome::Undecided(how) | Outcome::Broken(how) => how,

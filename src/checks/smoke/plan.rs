@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use crate::checks::shared::Named;
 use crate::rules::smoke_checks::Check;
 
 #[derive(Clone, Debug, Default)]
@@ -22,21 +23,6 @@ pub struct SmokePlan {
     pub teardown: Vec<ScriptStep>,
     pub filesystem: Option<FileTools>,
     pub network: Option<FetchTool>,
-}
-
-/// A tool that the config names.
-#[derive(Clone, Debug)]
-pub struct Named {
-    pub tool: String,
-    /// As in `mcpscore.toml:12`.
-    pub place: String,
-}
-
-/// A step is the same step on another line.
-impl PartialEq for Named {
-    fn eq(&self, other: &Self) -> bool {
-        self.tool == other.tool
-    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

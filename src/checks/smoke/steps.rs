@@ -2,12 +2,13 @@
 
 use serde_json::Value;
 
-use super::captures::read;
+use super::judge;
 use super::line::{Answer, Outcome, texts};
 use super::plan::ScriptStep;
 use super::results::is_same;
+use super::run::SmokeRun;
 use super::tools::shown;
-use super::{SmokeRun, judge};
+use crate::checks::captures::read;
 use crate::checks::shared::CheckVerdict::{self, Fail, Pass, Skip};
 use crate::rules::smoke_checks::Check;
 

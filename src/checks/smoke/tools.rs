@@ -4,20 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value};
 
-use super::captures::Captures;
 use super::plan::SmokePlan;
 use crate::checks::arguments::{InputSchema, NoSample, Opening, Variation};
+use crate::checks::captures::Captures;
 use crate::checks::schema::bounded;
 use crate::checks::shared::suggestion;
 use crate::spec::is_marked_read_only;
 use crate::text::{is_listed, words_and_acronyms};
 
 const MAKING: &str = "add append create file insert log make new open post put record register save start store submit write";
-const DELETING: &str = "archive cancel clear close delete destroy drop purge remove reset revoke";
+const DELETING: &str = "clear delete destroy drop erase purge remove reset truncate wipe";
+const ENDING: &str = "archive cancel close revoke";
 const BOUNDS: &str =
     "minimum maximum exclusiveMinimum exclusiveMaximum minLength maxLength minItems maxItems";
 const MOST_PAST_BOUNDS: usize = 8;
 const LONGEST_SHOWN_TEXT: usize = 100;
+const LONGEST_TO_PASTE: usize = 250;
 const MOST_SHOWN_ITEMS: usize = 5;
 
 /// In the order of calling, so that there is something to read, and it is still there.
@@ -26,6 +28,8 @@ pub enum Role {
     Makes,
     Reads,
     Changes,
+    /// Its effect may be hard to undo, and works once.
+    Ends,
     Deletes,
 }
 
@@ -47,8 +51,9 @@ impl Role {
         match () {
             () if is_marked_read_only(tool) => Self::Reads,
             () if has(DELETING) => Self::Deletes,
+            () if has(ENDING) => Self::Ends,
             () if has(MAKING) => Self::Makes,
-            () if tool["annotations"]["destructiveHint"] == true => Self::Deletes,
+            () if tool["annotations"]["destructiveHint"] == true => Self::Ends,
             () => Self::Changes,
         }
     }
@@ -103,10 +108,13 @@ pub fn consent<'t>(
 ) -> Vec<(&'t Value, Option<&'static str>)> {
     let mut namesakes: BTreeMap<Option<&str>, usize> = BTreeMap::new();
     tools.iter().for_each(|tool| *namesakes.entry(tool["name"].as_str()).or_default() += 1);
+    // An excluded name that the base lacks may be a slip, or the new name of one of its tools.
+    let is_unsure =
+        plan.is_of_base && plan.excluded.iter().any(|it| !namesakes.contains_key(&Some(&it.tool)));
     let reason = |tool: &Value| {
         if plan.excluded.iter().any(|named| tool["name"] == *named.tool) {
             Some("The config excludes this tool.")
-        } else if !plan.call_all && !is_marked_read_only(tool) {
+        } else if (is_unsure || !plan.call_all) && !is_marked_read_only(tool) {
             Some("Not called: it lacks readOnlyHint: true. --call-all calls it too.")
         } else if namesakes[&tool["name"].as_str()] > 1 {
             Some("Not called: several tools have this name, so a call could reach any of them.")
@@ -176,6 +184,13 @@ pub fn is_choice(schema: &Value, value: &Value) -> bool {
         Value::Array(items) => items.iter().any(|inner| is_choice(inner, value)),
         _ => false,
     }
+}
+
+/// Whole, to be sent again, unless it would crowd out the rest of a message.
+pub fn to_paste(arguments: &Value) -> String {
+    Some(arguments.to_string())
+        .filter(|it| it.len() <= LONGEST_TO_PASTE)
+        .unwrap_or_else(|| shown(arguments))
 }
 
 /// As JSON, with the length in place of a long text or list.

@@ -171,6 +171,7 @@ fn of_smoke(old: &SmokeOptions, new: &SmokeOptions) -> Vec<String> {
     let cases = cases.map(|it| format!("the case \"{}\" changes or goes", it.name));
     let tables = [
         ("setup", !new.setup.starts_with(&old.setup)),
+        ("teardown", !old.teardown.iter().all(|step| new.teardown.contains(step))),
         ("filesystem", old.filesystem.is_some() && old.filesystem != new.filesystem),
         ("network", old.network.is_some() && old.network != new.network),
     ];
@@ -229,6 +230,7 @@ mod tests {
             ("baseline.path = 'a.json'", "", "`path` is removed"),
             ("smoke.enabled = true", "", "smoke checks are turned off"),
             ("", "fleet.only = ['a']", "leaves out more"),
+            ("smoke.cases = [{ name = 'c', steps = [{ tool = 'a' }] }]", "", "the case"),
             ("", "smoke.exclude = ['a']", "leave out `a`"),
             ("server.command = 'a'", "server.catalog = 'a.json'", "no running server"),
             ("security.enabled = true", "", "plan is turned off"),
@@ -285,7 +287,19 @@ mod tests {
 
     #[test]
     fn every_key_that_decides_what_passes_is_compared() {
-        let by_hand = ["ruleset", "clients", "enabled", "call_all", "exclude", "arguments"];
+        let by_hand = [
+            "ruleset",
+            "clients",
+            "enabled",
+            "call_all",
+            "exclude",
+            "arguments",
+            "setup",
+            "cases",
+            "teardown",
+            "filesystem",
+            "network",
+        ];
         let groups = [Options::keys, GateOptions::keys, SmokeOptions::keys, SecurityOptions::keys];
         for key in groups.into_iter().flat_map(|keys| keys()) {
             let advice = "declare it `looser`, or compare it in this file";

@@ -41,22 +41,28 @@ fn smoke_counts(smoke: &Smoke) -> Text {
     Tone::Key.on("Smoke checks:") + if smoke.executed { counts } else { " not run".to_owned() }
 }
 
-/// With its place in the source, and the next step.
-fn smoke_failure(view: &View, check: &SmokeCheck) -> Text {
+/// With its place in the source, over the next step.
+fn smoke_failure(view: &View, check: &SmokeCheck) -> (Text, Option<Row>) {
     let is_it = |it: &&Finding| it.rule_id == check.check_id && it.subject == check.subject();
     let finding = view.report.smoke_findings().find(is_it);
     let fix = finding.and_then(Finding::smoke_check).filter(|_| check.waived.is_none());
-    said(&check.check_id, check.name().as_ref().as_slice(), &check.message)
-        + view.link(finding.and_then(|it| it.location.as_ref()))
-        + fix.map(|it| " " + view.fix(prose(&it.fix().into())))
+    let name = check.name().as_ref().map(|it| " (" + name(it) + ")");
+    let place = view.link(finding.and_then(|it| it.location.as_ref()));
+    (
+        id(&check.check_id) + name + place + ": " + sentence(&check.message),
+        fix.map(|it| Row::line(view.fix(prose(&it.fix().into())))),
+    )
 }
 
-/// A line for each check and reason.
+/// A line for each reason.
 fn smoke_skips(smoke: &Smoke) -> impl Iterator<Item = Text> {
-    let groups = grouped(smoke.with_verdict(Skip), |check| (&check.check_id, &check.message));
+    let groups = grouped(smoke.with_verdict(Skip), |check| &check.message);
     groups.into_iter().take(MOST_SMOKE_SKIPS).map(|checks| {
-        let tools = Vec::from_iter(checks.iter().flat_map(|check| check.name()));
-        said(&checks[0].check_id, &tools, &checks[0].message)
+        let mut seen = HashSet::new();
+        let names = checks.iter().flat_map(|check| check.name()).filter(|it| seen.insert(*it));
+        let is_one_check = checks.iter().all(|it| it.check_id == checks[0].check_id);
+        let check = if is_one_check { checks[0].check_id.clone() } else { "smoke_*".into() };
+        said(&check, &Vec::from_iter(names), &checks[0].message)
     })
 }
 
@@ -65,7 +71,8 @@ pub fn smoke(view: &View) -> Section {
         let failed = smoke.with_verdict(Fail).map(|check| {
             let mark =
                 check.waived.as_ref().map_or(Tone::Bad.on("FAIL"), |_| Tone::Dim.on("waived"));
-            Row::line(mark + " " + smoke_failure(view, check))
+            let (failure, fix) = smoke_failure(view, check);
+            Row::line(mark + " " + failure).over(fix)
         });
         let skips = smoke_skips(smoke).map(|skip| Row::aside("skip " + skip));
         let planned = smoke.planned.iter().flatten().map(|it| Row::line(quoted(it, usize::MAX)));
@@ -80,10 +87,11 @@ pub fn smoke_tally(view: &View) -> Section {
 pub fn smoke_failed(view: &View) -> Section {
     let failed = view.report.smoke.iter().flat_map(|smoke| smoke.with_verdict(Fail));
     let waiver = |check: &SmokeCheck| check.waived.as_ref().map(|it| " Waived: " + sentence(it));
-    Section::new(
-        "Failed smoke checks",
-        failed.map(|it| Row::item(smoke_failure(view, it) + waiver(it))),
-    )
+    let rows = failed.map(|check| {
+        let (failure, fix) = smoke_failure(view, check);
+        Row::item(failure + waiver(check)).over(fix)
+    });
+    Section::new("Failed smoke checks", rows)
 }
 
 pub fn smoke_skipped(view: &View) -> Section {
@@ -265,7 +273,7 @@ mod tests {
     #[test]
     fn every_check_has_its_own_id_and_a_score() {
         let ids: std::collections::HashSet<_> = ALL.iter().map(|check| check.id).collect();
-        assert_eq!((ids.len(), ALL.len()), (30, 30));
+        assert_eq!((ids.len(), ALL.len()), (32, 32));
         assert!(ALL.iter().all(|check| check.score() > 0.0));
     }
 

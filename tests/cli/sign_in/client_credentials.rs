@@ -129,3 +129,14 @@ fn the_challenge_is_found_wherever_the_gate_stands() {
         assert_eq!(form(&realm.sent_to("/token")[0].body)["scope"], "read", "{index}");
     }
 }
+
+#[test]
+fn an_identity_of_the_security_plan_gets_its_token_by_its_own_secret() {
+    let realm = Realm::default().serve();
+    let config = format!(
+        "[security.identities.owner]\nclient_id = '{CLIENT}'\nclient_secret_env = 'KEY'\nissuer = '{}'",
+        realm.issuer.origin
+    );
+    let project = Project::new().with_file("mcpscore.toml", config).with_variable("KEY", SECRET);
+    assert_signed_in(project.run(&["--json", "--security", "--dry-run", &realm.server.url()]));
+}

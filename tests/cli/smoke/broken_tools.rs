@@ -24,7 +24,7 @@ fn notes(server: &Loopback) -> String {
 #[test]
 fn a_listed_tool_that_cannot_be_called_fails() {
     let server = serve_only(|request| request.error(200, -32601));
-    assert_eq!(verdicts(&run(&server).exits(4)), "fail fail pass");
+    assert_eq!(verdicts(&run(&server).exits(4)), "skip pass pass fail");
 }
 
 #[test]
@@ -53,8 +53,8 @@ fn a_call_with_no_verdict_is_named_with_its_cause() {
     let mut dangling = counting_tool("count");
     dangling["outputSchema"]["properties"]["count"] = json!({"$ref": "#/$defs/absent"});
     for (server, cause) in [
-        (breaks_on_valid(|request| request.error(200, -32603)), "error -32603"),
-        (breaks_on_valid(|_| Response::empty(500)), "HTTP 500"),
+        (breaks_on_valid(|request| request.error(200, -32000)), "error -32000"),
+        (breaks_on_valid(|_| Response::empty(502)), "HTTP 502"),
         (serve_only(|_| Response::empty(403)), "a credential that may call"),
         (serve([dangling]), "outputSchema cannot be used"),
     ] {
@@ -68,5 +68,5 @@ fn a_call_with_no_verdict_is_named_with_its_cause() {
 fn only_a_run_that_shows_a_working_tool_has_no_note() {
     let notes_of = |tool: Value| notes(&serve([tool]));
     assert_eq!(notes_of(counting_tool("count")), "[]");
-    assert!(notes_of(sound_tool("search")).contains("No tool was called with valid arguments"));
+    assert!(notes_of(sound_tool("search")).contains("No call with valid arguments succeeded"));
 }

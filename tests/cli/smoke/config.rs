@@ -18,10 +18,14 @@ fn the_config_gives_arguments_spares_tools_and_turns_checks_off() {
         arguments.count = { id = "T-123", more = { on = 2026-01-02, at = [0x10, 1.5, true] } }
         [rules]
         smoke_unknown_tool = "off""#;
-    assert_eq!(verdicts(&run(config, &server).exits(0)), "pass skip pass skip skip");
+    assert_eq!(verdicts(&run(config, &server).exits(0)), "pass skip pass skip skip pass skip");
     let more = json!({"on": "2026-01-02", "at": [16, 1.5, true]});
     assert_eq!(calls(&server)[0]["arguments"], json!({"id": "T-123", "more": more}));
-    assert_eq!(calls(&server).len(), 2);
+    assert!(
+        calls(&server)[1..]
+            .iter()
+            .all(|it| it["name"] == "count" && it["arguments"]["id"] != "T-123")
+    );
 }
 
 #[test]

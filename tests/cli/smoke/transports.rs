@@ -14,11 +14,11 @@ use crate::support::{HttpExample, Loopback, Mcp, Project, Request, build_example
 
 #[test]
 fn the_official_sdk_passes_in_every_era() {
-    // The weather tools refuse readings of zero. The legacy tool has no schema to check.
+    // The legacy tool has no schema to check.
     let servers: [(&str, &[&str], &str); 3] = [
-        ("weather", &[], "skip skip pass pass pass"),
-        ("weather", &["--modern-only"], "skip skip pass pass pass"),
-        ("legacy-sdk", &[], "skip skip pass"),
+        ("weather", &[], "pass pass pass pass pass pass pass"),
+        ("weather", &["--modern-only"], "pass pass pass pass pass pass pass"),
+        ("legacy-sdk", &[], "skip skip pass pass"),
     ];
     for (example, flags, expected) in servers {
         let (program, http) = (build_example(example), HttpExample::start(example, flags));
@@ -38,7 +38,7 @@ fn a_started_server_lives_until_the_checks_are_done() {
     let project = Project::new().with_file("mcpscore.toml", config);
     let url = format!("http://{address}/mcp");
     let outcome = project.run(&["--json", "--smoke", "--start", &start, &url]).exits(0);
-    assert_eq!(verdicts(&outcome), "pass pass pass pass pass");
+    assert_eq!(verdicts(&outcome), "pass pass pass pass pass pass pass");
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn a_tool_that_ends_the_server_fails_alone() {
     let mcp = Mcp::with_tools([counting_tool("crash"), counting_tool("count")]);
     let project = Project::new().with_file("server.sh", shell_server(&mcp, "", cases));
     let outcome = project.run(&["--json", "--smoke", "--stdio", "sh", "server.sh"]).exits(4);
-    assert_eq!(verdicts(&outcome), "fail pass fail pass pass");
+    assert_eq!(verdicts(&outcome), "skip pass fail pass pass fail pass");
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn a_recovered_catalog_is_called_statelessly_with_its_headers() {
         }
     });
     let outcome = Project::new().run(&["--json", "--smoke", &server.url()]).exits(0);
-    assert_eq!(verdicts(&outcome), "pass pass pass");
+    assert_eq!(verdicts(&outcome), "pass pass pass pass");
     let call = server.requests().into_iter().find(|request| request.calls("tools/call")).unwrap();
     assert_eq!(call.header("mcp-name"), Some("count"));
     assert_eq!(call.header("mcp-param-ticket"), call.json()["params"]["arguments"]["id"].as_str());
@@ -100,5 +100,5 @@ fn a_server_on_the_old_sse_transport_is_called_over_a_stream() {
     let server = Loopback::route(routes);
     let outcome = Project::new().run(&["--json", "--smoke", &server.url()]).exits(0);
     assert_eq!(outcome.json()["transport"], "sse");
-    assert_eq!(verdicts(&outcome), "pass pass pass");
+    assert_eq!(verdicts(&outcome), "pass pass pass pass");
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use super::plan::SmokePlan;
 use crate::text::{Pattern, json, spliced};
 
 static REFERENCE: Pattern = Pattern::new(&["{"], r"\{[\w-]+\}");
@@ -14,13 +13,8 @@ static REFERENCE: Pattern = Pattern::new(&["{"], r"\{[\w-]+\}");
 pub struct Captures(BTreeMap<String, Option<Value>>);
 
 impl Captures {
-    pub(super) fn of(plan: &SmokePlan) -> Self {
-        Self(
-            plan.steps()
-                .flat_map(|step| &step.capture)
-                .map(|(name, _)| (name.clone(), None))
-                .collect(),
-        )
+    pub(super) fn named<'n>(names: impl Iterator<Item = &'n String>) -> Self {
+        Self(names.map(|name| (name.clone(), None)).collect())
     }
 
     pub(super) fn set(&mut self, name: &str, value: Value) {
