@@ -22,13 +22,15 @@ const FROM_A_RESULT: &str = "<from a result>";
 const MOST_CANDIDATES: usize = 3;
 const MOST_SHRINKING_CALLS: usize = 12;
 
+type Arguments = Map<String, Value>;
+
 pub struct Exercise<'r, 'a> {
     run: &'r mut SmokeRun<'a>,
     tool: &'a Value,
     name: &'a str,
     role: Role,
     /// The config's arguments, with and without their references filled in.
-    given: Option<(Map<String, Value>, &'a Map<String, Value>)>,
+    given: Option<(Arguments, &'a Arguments)>,
     /// No variation is sent after this, so that a slow tool leaves time for the rest.
     until: Instant,
     sent: BTreeSet<String>,

@@ -3,7 +3,6 @@
 use reqwest::header::HeaderName;
 
 use super::Command;
-use super::security::{TokenVariable, read_tools};
 use super::steps::{keys, required};
 use crate::checks::Named;
 use crate::config::table::{Entry, Read};
@@ -88,4 +87,27 @@ impl IdentityKeys {
             Origin::Command(_, passed) => passed,
         }
     }
+}
+
+#[derive(Clone)]
+pub struct TokenVariable {
+    pub name: String,
+    /// As in `mcpscore.toml:12`.
+    pub place: String,
+}
+
+impl TokenVariable {
+    pub(super) fn read(entry: &Entry) -> Read<Self> {
+        let name = entry.text()?;
+        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+            let expected = "expected the name of an environment variable, not its value";
+            return Err(entry.problem(expected));
+        }
+        Ok(Self { name, place: entry.place() })
+    }
+}
+
+pub(super) fn read_tools(list: &Entry) -> Read<Vec<Named>> {
+    let named = |it: &Entry| Ok(Named { tool: it.parse(values::not_blank)?, place: it.place() });
+    list.each("expected an array of names", named)
 }

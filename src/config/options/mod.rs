@@ -17,11 +17,11 @@ mod steps;
 pub use declare::{Group, Layer};
 pub use fleet::{FleetOptions, MemberOptions, ServerTable};
 pub use gate::{Against, BaselineOptions, GateOptions};
-pub use identity::{IdentityKeys, Origin};
+pub use identity::{IdentityKeys, Origin, TokenVariable};
 pub use named_value::{NamedValue, Source};
 pub use output::{OutputOptions, RecordOptions};
 pub use package::{Package, PackageOptions, RegistryOptions};
-pub use security::{SecurityOptions, SecurityTable, TokenVariable};
+pub use security::{SecurityOptions, SecurityTable};
 pub use server::{Command, LimitOptions, ServerOptions, SignInOptions, SourceOptions};
 pub use smoke::SmokeOptions;
 

@@ -1,10 +1,9 @@
 //! Whether to run the security plan, and the keys of the table that describes it.
 
 use super::declare::{self, Group, options};
-use super::identity::IdentityKeys;
+use super::identity::{IdentityKeys, TokenVariable, read_tools};
 use super::kinds::SWITCH;
 use super::steps::StepReader;
-use crate::checks::Named;
 use crate::checks::security::SecurityPlan;
 use crate::config::problem::Problem;
 use crate::config::table::{Entry, Read, Table};
@@ -73,13 +72,6 @@ pub struct SecurityTable {
     pub foreign_audience: Option<TokenVariable>,
 }
 
-#[derive(Clone)]
-pub struct TokenVariable {
-    pub name: String,
-    /// As in `mcpscore.toml:12`.
-    pub place: String,
-}
-
 impl Default for SecurityTable {
     fn default() -> Self {
         let plan =
@@ -116,17 +108,6 @@ impl SecurityTable {
     }
 }
 
-impl TokenVariable {
-    pub(super) fn read(entry: &Entry) -> Read<Self> {
-        let name = entry.text()?;
-        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
-            let expected = "expected the name of an environment variable, not its value";
-            return Err(entry.problem(expected));
-        }
-        Ok(Self { name, place: entry.place() })
-    }
-}
-
 fn each<T>(
     table: &mut Table,
     key: &'static str,
@@ -149,11 +130,6 @@ fn read_identities(section: &Entry) -> Read<Vec<(String, IdentityKeys)>> {
         }
         Ok((entry.key.to_owned(), IdentityKeys::read(entry)?))
     })
-}
-
-pub(super) fn read_tools(list: &Entry) -> Read<Vec<Named>> {
-    let named = |it: &Entry| Ok(Named { tool: it.parse(values::not_blank)?, place: it.place() });
-    list.each("expected an array of names", named)
 }
 
 fn characters(text: &str) -> Parsed<usize> {

@@ -13,18 +13,19 @@ use super::{answer_call, counting_tool, verdicts};
 use crate::support::{HttpExample, Loopback, Mcp, Project, Request, build_example, shell_server};
 
 #[test]
-fn the_official_sdk_passes_in_every_era() {
-    // The legacy tool has no schema to check.
+fn the_official_sdk_is_called_in_every_era() {
+    // The legacy server lists a tool, and answers no call.
     let servers: [(&str, &[&str], &str); 3] = [
         ("weather", &[], "pass pass pass pass pass pass pass"),
         ("weather", &["--modern-only"], "pass pass pass pass pass pass pass"),
-        ("legacy-sdk", &[], "skip skip pass pass"),
+        ("legacy-sdk", &[], "skip skip pass fail"),
     ];
     for (example, flags, expected) in servers {
         let (program, http) = (build_example(example), HttpExample::start(example, flags));
         for target in [[&["--stdio", &program], flags].concat(), vec![&http.url]] {
             let arguments = [&["--json", "--smoke", "--call-all"], &target[..]].concat();
-            let outcome = Project::new().run(&arguments).exits(0);
+            let outcome =
+                Project::new().run(&arguments).exits(if expected.contains("fail") { 4 } else { 0 });
             assert_eq!(verdicts(&outcome), expected, "{target:?}");
         }
     }
