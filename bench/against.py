@@ -42,7 +42,7 @@ def main() -> int:
         repository, runs = Path(work, "repository"), []
         fill(repository)
         for turn in range(7):
-            modes = ([], ["--against", "auto"], ["--against", "auto"])
+            modes: tuple[list[str], ...] = ([], ["--against", "auto"], ["--against", "auto"])
             runs.append([seconds(program, repository, Path(work, f"cache{turn}"), *flags) for flags in modes])
     plain, first, kept = (median(times) for times in zip(*runs, strict=True))
     print(f"plain {plain:.3f} s, first run {first:.3f} s, with the result kept {kept:.3f} s")

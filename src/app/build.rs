@@ -18,7 +18,7 @@ pub(super) struct Builder {
 }
 
 /// All that the settings ask for in the checkout.
-pub(super) async fn checkout(settings: &Settings, console: &Console) -> Result<(), Error> {
+pub async fn checkout(settings: &Settings, console: &Console) -> Result<(), Error> {
     let mut builder = Builder::of("the checkout");
     let members = settings.members().into_iter().filter(|(name, _)| name.is_some());
     for each in [settings].into_iter().chain(members.map(|(_, member)| member)) {

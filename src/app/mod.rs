@@ -2,7 +2,7 @@
 
 pub mod against;
 mod audit;
-mod build;
+pub mod build;
 mod calls;
 mod fleet;
 mod locations;

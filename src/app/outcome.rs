@@ -187,6 +187,14 @@ impl Outcome {
             outputs.iter().partition(|output| output.destination.path().is_some());
         let written = files.iter().chain(&stdout).map(|output| self.write(output, console));
         let mut errors: Vec<Error> = written.filter_map(Result::err).collect();
+        let baseline = files
+            .iter()
+            .find(|it| it.format == Format::Baseline)
+            .and_then(|it| it.destination.path());
+        if let Some(path) = baseline.filter(|_| errors.is_empty() && self.result.is_ok()) {
+            let line = console.redactor().text(&format!("Wrote the baseline {}.", path.display()));
+            drop(writeln!(anstream::stderr(), "{}", line.terminal()));
+        }
         match &self.result {
             Ok(document) if stdout.is_empty() => {
                 errors.extend(Destination::Stdout.write(&terminal(document, console)).err());

@@ -1,18 +1,21 @@
 //! `mcpscore init`: a config and a workflow for the server in the working directory.
 
 mod compiled;
+mod hints;
 mod node;
 mod project;
+mod proof;
 mod python;
 mod security;
 mod server;
+mod subfolders;
 mod texts;
 
 pub use server::InitArguments;
 
 use std::path::Path;
 
-use crate::app;
+use crate::app::{self, Outcome};
 use crate::config::file::FILE_NAMES;
 use crate::config::settings::Format;
 use crate::config::{ConfigFile, Options, Settings, Variables};
@@ -23,48 +26,105 @@ use crate::support::{Console, Error, Exit};
 use project::{Folder, Server};
 
 const COMMIT: &str = "run `mcpscore` to see the findings, and commit these files.";
-const AGAIN: &str = "run `mcpscore init` again to write the baseline. Its gates fail until then.";
+/// Each may need an installation and a build.
+const MOST_PROJECTS: usize = 3;
 
 /// Writes whichever of its files is missing, so a second run finishes the first.
 pub async fn run(arguments: InitArguments, console: &Console) -> Result<Exit, Error> {
     let folder = Folder::current().await?;
-    let wants_plan = arguments.security;
+    let (wants_plan, force) = (arguments.security, arguments.force);
+    let workflow_path = texts::workflow_path(&folder)?;
     // A new `mcpscore.toml` would hide a `[tool.mcpscore]` table, which is as good as overwriting it.
-    let (mut config, server, new_text) = match ConfigFile::first_of(FILE_NAMES.map(Into::into))? {
+    let kept = if force { None } else { ConfigFile::first_of(FILE_NAMES.map(Into::into))? };
+    let (mut config, server, audited) = match kept {
         Some(config) => {
             let server = Server::of_config(&config, &arguments, &folder)?;
-            (config, server, None)
+            let settings = settings(&config, console)?;
+            if !wants_plan {
+                tell("Kept", &config.path, console)?;
+            }
+            let is_done =
+                settings.against.is_none() && settings.baseline.as_deref().is_none_or(exists);
+            let audited = if is_done {
+                None
+            } else {
+                Some(app::run(&settings, &Baseline::NotAsked, console).await)
+            };
+            (config, server, audited)
         }
         None => {
-            let server = Server::of(arguments, &folder)?;
-            let text = texts::config(&server, server.has_base(&folder));
-            let config = ConfigFile::parse(Path::new(FILE_NAMES[0]), text.as_bytes())?;
-            (config.unwrap_or_default(), server, Some(text))
+            let (server, audited) =
+                first_working(Server::all_of(arguments, &folder)?, &folder, console).await?;
+            let (text, config) = proof::config_of(&server, &folder)?;
+            write(&config.path, &text, force, console)?;
+            (config, server, Some(audited))
         }
     };
-    let variables = Variables::of_process();
-    let options = if wants_plan { without_calls() } else { Options::default() };
-    let settings = Settings::new(options, Some(&config), &variables, console)?;
-    let workflow_path = texts::workflow_path(&folder)?;
-    match new_text {
-        Some(text) => {
-            server.refuse_credentials(console.redactor())?;
-            create(&config.path, &text, console)?;
-        }
-        None if wants_plan => {}
-        None => tell("Kept", &config.path, console)?,
-    }
-    if wants_plan {
+    let has_report = audited.as_ref().is_none_or(|it| it.error().is_none());
+    if wants_plan && has_report {
         config = add_plan(config, console).await?;
     }
-    let had_workflow = exists(&workflow_path);
-    create(&workflow_path, &texts::workflow(&server, &folder, &config, wants_plan), console)?;
-    if wants_plan && had_workflow {
+    let keeps_workflow = exists(&workflow_path) && !force;
+    write(&workflow_path, &texts::workflow(&server, &folder, &config, wants_plan), force, console)?;
+    if wants_plan && keeps_workflow {
         describe_step(&config, console)?;
     }
-    let next_step = write_baseline(&settings, &server, console).await?;
-    say(&format!("Next: {next_step}"), console)?;
-    Ok(Exit::Passed)
+    conclude(audited, &config, &server, force, console)
+}
+
+fn settings(config: &ConfigFile, console: &Console) -> Result<Settings, Error> {
+    Settings::new(without_calls(), Some(config), &Variables::of_process(), console)
+}
+
+/// With its audit. If none works, the likeliest with its error, for the user to correct.
+async fn first_working(
+    projects: Vec<Server>,
+    folder: &Folder,
+    console: &Console,
+) -> Result<(Server, Outcome), Error> {
+    let mut failure = None;
+    for project in projects.iter().take(MOST_PROJECTS) {
+        // Reading the settings teaches the redactor what is secret.
+        settings(&proof::config_of(project, folder)?.1, console)?;
+        project.refuse_credentials(console.redactor())?;
+        let mut server = match Box::pin(proof::working(project, folder, console)).await {
+            Ok(server) => server,
+            Err(error) => {
+                failure.get_or_insert((project.clone(), Outcome::of(Err(error))));
+                continue;
+            }
+        };
+        let others = Vec::from_iter(
+            projects
+                .iter()
+                .filter(|it| it.folder != server.folder && !it.folder.is_empty())
+                .take(5)
+                .map(|it| &*it.folder),
+        );
+        if !others.is_empty() {
+            say(
+                &format!(
+                    "There may be more servers. For one of these, run `mcpscore init` there: {}",
+                    others.join(", ")
+                ),
+                console,
+            )?;
+        }
+        loop {
+            let mut settings = settings(&proof::config_of(&server, folder)?.1, console)?;
+            settings.build.clear();
+            let outcome = app::run(&settings, &Baseline::NotAsked, console).await;
+            match outcome.error().filter(|_| server.is_published) {
+                Some(error) => console.warn(&format!(
+                    "`package` is left out: {}",
+                    error.cause(console.redactor()).unescaped()
+                )),
+                None => return Ok((server, outcome)),
+            }
+            server.is_published = false;
+        }
+    }
+    failure.ok_or_else(|| Error::usage("found no server", ""))
 }
 
 /// The config with its plan. One that has a plan already is kept as it is.
@@ -117,52 +177,49 @@ fn describe_step(config: &ConfigFile, console: &Console) -> Result<(), Error> {
     say(&(line + "."), console)
 }
 
-/// The first audit becomes the baseline. Returns what the user does next.
-/// A server that cannot start yet is no error.
-async fn write_baseline(
-    settings: &Settings,
+/// The first audit becomes the baseline, where one is kept. Ends with what the user does next.
+fn conclude(
+    audited: Option<Outcome>,
+    config: &ConfigFile,
     server: &Server,
+    force: bool,
     console: &Console,
-) -> Result<String, Error> {
-    if settings.against.is_some() {
-        let outcome = app::run(settings, &Baseline::NotAsked, console).await;
-        outcome.error().into_iter().for_each(|error| console.caution(error));
-        let Some(report) = outcome.reports().next() else {
-            return Ok("correct [server] in the config until `mcpscore` runs.".to_owned());
-        };
-        say(&format!("The server scores {}%.", report.main_score().percentage()), console)?;
-        return Ok(COMMIT.to_owned());
-    }
-    let Some(path) = &settings.baseline else {
-        return Ok(
-            "to gate on changes, set `against` or `path` under [baseline] in the config, and run \
-                   `mcpscore init` again."
-                .to_owned(),
-        );
+) -> Result<Exit, Error> {
+    let (baseline, next) =
+        (&config.options.baseline, |step: &str| say(&format!("Next: {step}"), console));
+    let Some(outcome) = audited else {
+        match &baseline.path {
+            Some(path) => tell("Kept", path, console).and(next(COMMIT))?,
+            None => {
+                next("to gate on changes, set `against` or `path` under [baseline] in the config.")?
+            }
+        }
+        return Ok(Exit::Passed);
     };
-    if exists(path) {
-        return tell("Kept", path, console).map(|()| COMMIT.to_owned());
+    let Some(report) = outcome.reports().next() else {
+        outcome.error().into_iter().for_each(|error| console.error(error));
+        let prepare = server.toolchain.prepare.join(" && ");
+        let step = match prepare.is_empty() || !config.options.server.build.is_empty() {
+            true => "correct [server] in the config, then run `mcpscore init` again.".to_owned(),
+            false => format!("run `{prepare}`, then `mcpscore init --force`."),
+        };
+        return next(&step).map(|()| outcome.exit());
+    };
+    if report.partial {
+        console.warn("the audit was partial, so there is nothing to gate on");
+        let step = "set MCPSCORE_TOKEN to a token that the server accepts, then run `mcpscore init` again.";
+        return next(step).map(|()| Exit::Unreachable);
     }
-    let outcome = app::run(settings, &Baseline::NotAsked, console).await;
-    match outcome.reports().next() {
-        Some(report) if report.partial => {
-            console.warn("no baseline was written, because the audit was partial");
-            Ok(format!("set MCPSCORE_TOKEN to a token that the server accepts, then {AGAIN}"))
-        }
-        Some(report) => {
-            let text = outcome.render(Format::Baseline, console.redactor()).unwrap_or_default();
-            create(path, &text, console)?;
-            say(&format!("The server scores {}%.", report.main_score().percentage()), console)?;
-            Ok(COMMIT.to_owned())
-        }
-        None => {
-            outcome.error().into_iter().for_each(|error| console.caution(error));
-            Ok(match server.toolchain.prepare.join(" && ").as_str() {
-                "" => format!("check that the server runs as the config says, then {AGAIN}"),
-                prepare => format!("run `{prepare}`, check the config's [server], then {AGAIN}"),
-            })
-        }
+    if let Some(path) = &baseline.path {
+        write(
+            path,
+            &outcome.render(Format::Baseline, console.redactor()).unwrap_or_default(),
+            force,
+            console,
+        )?;
     }
+    say(&format!("The server scores {}%.", report.main_score().percentage()), console)?;
+    next(COMMIT).map(|()| Exit::Passed)
 }
 
 /// A broken link counts.
@@ -170,7 +227,11 @@ fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
-fn create(path: &Path, content: &str, console: &Console) -> Result<(), Error> {
+fn write(path: &Path, content: &str, force: bool, console: &Console) -> Result<(), Error> {
+    if force && exists(path) {
+        Destination::File(path.into()).write(content)?;
+        return tell("Replaced", path, console);
+    }
     tell(if files::create_new(path, content)? { "Wrote" } else { "Kept" }, path, console)
 }
 

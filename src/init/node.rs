@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::project::{self, Folder, Server, Toolchain, has, owned, words};
+use super::subfolders;
 use crate::support::Error;
 
 const SETUP: &str = "actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0";
@@ -39,6 +40,9 @@ pub(super) fn project(folder: &Folder) -> Result<Server, Error> {
 }
 
 fn command(manifest: &Value) -> Option<Vec<String>> {
+    if web_framework(manifest) == Some("wrangler") {
+        return Some(words("npm exec --no -- wrangler dev --port 8787"));
+    }
     let programs = manifest["bin"].as_object().into_iter().flatten();
     let program = project::likeliest(programs.map(|(name, path)| (name.clone(), path)));
     let bin = program.map_or(&manifest["bin"], |(_, path)| path).as_str();
@@ -81,6 +85,15 @@ fn toolchain(manifest: &Value, folder: &Folder) -> Toolchain {
         "npm ci" if depth > 0 => vec![format!("npm ci --prefix {}", "../".repeat(depth))],
         _ => owned(&[install]),
     };
+    let option = match manager {
+        "pnpm" => "--dir",
+        "yarn" => "--cwd",
+        _ => "--prefix",
+    };
+    let built = siblings_to_build(manifest, depth).into_iter();
+    prepare.extend(
+        built.filter_map(|it| shlex::try_join([manager, option, &it, "run", "build"]).ok()),
+    );
     if manifest["scripts"]["build"].is_string() {
         prepare.push(format!("{manager} run build"));
     } else if has("tsconfig.json") && manifest["devDependencies"]["typescript"].is_string() {
@@ -95,4 +108,54 @@ fn toolchain(manifest: &Value, folder: &Folder) -> Toolchain {
         is_in_image,
         ..Toolchain::default()
     }
+}
+
+/// The folders of the workspace's packages that it needs, each after those that it needs in turn.
+/// The workspace starts `depth` folders up.
+fn siblings_to_build(manifest: &Value, depth: usize) -> Vec<String> {
+    fn visit(manifest: &Value, members: &mut Vec<(String, Value)>, order: &mut Vec<String>) {
+        let tables = ["dependencies", "devDependencies"].map(|key| manifest[key].as_object());
+        for name in tables.into_iter().flatten().flat_map(|table| table.keys()) {
+            if let Some(at) = members.iter().position(|(_, it)| it["name"] == **name) {
+                let (folder, member) = members.remove(at);
+                visit(&member, members, order);
+                order.extend(member["scripts"]["build"].is_string().then_some(folder));
+            }
+        }
+    }
+    if depth == 0 {
+        return Vec::new();
+    }
+    let (top, mut order) = ("../".repeat(depth), Vec::new());
+    let paths = subfolders::files_named(top.as_ref(), &["package.json"]);
+    let members = paths.iter().filter_map(|path| {
+        Some((
+            format!("{top}{}", path.rsplit_once('/')?.0),
+            project::manifest(&format!("{top}{path}")).ok()?,
+        ))
+    });
+    visit(
+        manifest,
+        &mut members.filter(|(_, it)| it["name"] != manifest["name"]).collect(),
+        &mut order,
+    );
+    order
+}
+
+/// Frameworks that serve only HTTP, each on its own port.
+pub(super) fn web_urls() -> Vec<String> {
+    let manifest = project::manifest("package.json").unwrap_or_default();
+    let (origin, paths) = match web_framework(&manifest) {
+        Some("next") => ("http://localhost:3000", ["/mcp", "/api/mcp"]),
+        Some(_) => ("http://localhost:8787", ["/mcp", "/sse"]),
+        None => return Vec::new(),
+    };
+    paths.map(|path| format!("{origin}{path}")).into()
+}
+
+fn web_framework(manifest: &Value) -> Option<&'static str> {
+    let uses = |name: &&str| {
+        ["dependencies", "devDependencies"].iter().any(|key| manifest[key][name].is_string())
+    };
+    ["next", "wrangler"].into_iter().find(uses).filter(|_| manifest["bin"].is_null())
 }

@@ -6,10 +6,10 @@ use serde_json::Value;
 
 use crate::app::against;
 use crate::collect::repository::Repository;
-use crate::config::options::{Command, NamedValue};
+use crate::config::options::{Command, LimitOptions, NamedValue};
 use crate::support::{Error, files};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Server {
     pub url: Option<String>,
     /// With a URL, what starts the server. Empty for one that is already running.
@@ -20,6 +20,28 @@ pub(super) struct Server {
     /// Its manifest mentions MCP, which decides between two projects in one folder.
     pub names_an_sdk: bool,
     pub toolchain: Toolchain,
+    /// Of its project, from here. Empty for this one.
+    pub folder: String,
+    /// The user has named it.
+    pub is_given: bool,
+    pub limits: LimitOptions,
+    pub hints: Hints,
+}
+
+/// What the repository says about starting it.
+#[derive(Clone, Default)]
+pub(super) struct Hints {
+    /// Whole commands that run a file of the project.
+    pub commands: Vec<Vec<String>>,
+    /// Each is a list of words to put after the program.
+    pub arguments: Vec<Vec<String>>,
+    pub required: Vec<String>,
+    /// Variables that it reads, and may not need.
+    pub mentioned: Vec<String>,
+    /// On loopback.
+    pub urls: Vec<String>,
+    /// Something says that it speaks stdio.
+    pub has_stdio: bool,
 }
 
 impl Server {
@@ -30,7 +52,7 @@ impl Server {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Toolchain {
     /// The action that installs it, and that action's input.
     pub setup: Option<(&'static str, Option<(String, String)>)>,

@@ -81,7 +81,6 @@ pub(super) fn project(folder: &Folder, needs_uv: bool) -> Result<Server, Error> 
         (imports && Path::new("src").is_dir()).then(|| NamedValue::literal("PYTHONPATH", "src"));
     let needs = format!("{}{}{requirements}", project["dependencies"], poetry["dependencies"]);
     Ok(Server {
-        url: None,
         command,
         env: search_path.into_iter().collect(),
         is_published: !is_private
@@ -89,6 +88,7 @@ pub(super) fn project(folder: &Folder, needs_uv: bool) -> Result<Server, Error> 
             && [project, poetry].iter().any(|it| it["scripts"].is_object()),
         names_an_sdk: needs.contains("mcp"),
         toolchain: toolchain(&manifest, environment, folder),
+        ..Server::default()
     })
 }
 

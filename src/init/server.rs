@@ -3,10 +3,10 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::project::{Folder, Server, has};
-use super::{compiled, node, python};
+use super::project::{Folder, Hints, Server, has};
+use super::{compiled, hints, node, python, subfolders};
 use crate::config::masking::first_credential;
-use crate::config::options::{NamedValue, Source};
+use crate::config::options::{LimitOptions, NamedValue, Source};
 use crate::config::{ConfigFile, values};
 use crate::support::Error;
 use crate::text::Redactor;
@@ -31,34 +31,49 @@ pub struct InitArguments {
     /// Give the server a variable; a bare NAME passes on yours, and a secret in CI (repeatable)
     #[arg(long, value_name = "NAME[=VALUE]", value_parser = NamedValue::variable)]
     env: Vec<NamedValue>,
+    /// Make a fresh checkout runnable by this, in place of the recognised steps (repeatable)
+    #[arg(long, value_name = "COMMAND")]
+    build: Vec<String>,
+    #[command(flatten)]
+    limits: LimitOptions,
+    /// Replace the config, the workflow and the baseline
+    #[arg(long)]
+    pub(super) force: bool,
     /// Also draft a security plan from the server's tools, and add it to the config
     #[arg(long)]
     pub(super) security: bool,
 }
 
 impl Server {
-    pub fn of(arguments: InitArguments, folder: &Folder) -> Result<Self, Error> {
-        let InitArguments { target, stdio, start, env, .. } = arguments;
+    /// The one that the arguments name, or else those that were found, likeliest first.
+    pub fn all_of(arguments: InitArguments, folder: &Folder) -> Result<Vec<Self>, Error> {
+        let InitArguments { target, stdio, start, env, build, limits, .. } = arguments;
+        let is_given = target.is_some() || stdio.is_some();
         let start = start.as_deref().map(values::command).transpose().map_err(|expectation| {
             Error::usage(format!("bad --start: {expectation}"), "Quote it as for a shell.")
         })?;
-        let mut server = match (target, stdio) {
+        let mut servers = match (target, stdio) {
             (Some(url), _) if url.contains("://") => {
-                Self::named(Some(url), lossy(&start.unwrap_or_default()), folder)?
+                vec![Self::named(Some(url), lossy(&start.unwrap_or_default()), folder)?]
             }
             (Some(_), _) if start.is_some() => {
                 return Err(Error::usage("--start needs a URL as the target", NAME_IT));
             }
-            (Some(script), _) => Self::named(None, script_command(&script, folder)?, folder)?,
-            (None, Some(command)) => Self::named(None, command, folder)?,
-            (None, None) => {
-                let mut projects = projects(folder)?.into_iter();
-                let found = projects.find(|project| !project.command.is_empty());
-                found.ok_or_else(|| Error::usage("found no server in this folder", NAME_IT))?
-            }
+            (Some(script), _) => vec![Self::named(None, script_command(&script, folder)?, folder)?],
+            (None, Some(command)) => vec![Self::named(None, command, folder)?],
+            (None, None) => found(folder)?,
         };
-        server.env.extend(env);
-        Ok(server)
+        for server in &mut servers {
+            server.env.extend(env.clone());
+            (server.is_given, server.limits) = (is_given, limits.clone());
+            if !build.is_empty() {
+                server.toolchain.prepare.clone_from(&build);
+            }
+        }
+        if servers.is_empty() {
+            return Err(Error::usage("found no server in this folder or below", NAME_IT));
+        }
+        Ok(servers)
     }
 
     /// The server of a config that stays as it is.
@@ -117,7 +132,7 @@ impl Server {
             Source::Literal(value) => Some((variable.name.as_str(), value.as_str())),
             Source::Variable(_) => None,
         });
-        let literals = Vec::from_iter(literals);
+        let literals = Vec::from_iter(literals.filter(|(_, value)| !hints::is_stand_in(value)));
         let words = Vec::from_iter(self.command.iter().chain(&self.url).map(String::as_str));
         let place = match first_credential(&words, &literals, redactor) {
             None => return Ok(()),
@@ -130,6 +145,41 @@ impl Server {
             "Put a token in MCPSCORE_TOKEN, or pass a variable on by name with --env NAME.",
         ))
     }
+}
+
+fn found(folder: &Folder) -> Result<Vec<Server>, Error> {
+    let here = |folder: &Folder| {
+        let mut hints = Hints::here();
+        hints.urls.extend(node::web_urls());
+        hints.has_stdio &= node::web_urls().is_empty();
+        let mut all = projects(folder)?.into_iter();
+        let runnable = all.find(|it| !it.command.is_empty() || !hints.commands.is_empty());
+        let server = runnable.or_else(|| hints.commands.first().map(|_| Server::default()));
+        Ok::<_, Error>(server.map(|it| {
+            let command =
+                Some(it.command).filter(|it| !it.is_empty()).or(hints.commands.first().cloned());
+            Server { command: command.unwrap_or_default(), hints, ..it }
+        }))
+    };
+    let (mut servers, top) =
+        (Vec::from_iter(here(folder)?), std::env::current_dir().unwrap_or_default());
+    let mentioned = Hints::here().mentioned;
+    for path in subfolders::with_an_sdk() {
+        let steps =
+            folder.steps.iter().cloned().chain(path.split('/').map(str::to_owned)).collect();
+        // Nothing else runs yet, and each kind of project is recognised by relative paths.
+        let entered = std::env::set_current_dir(&path).ok();
+        let server = entered.and_then(|()| here(&Folder { steps, ..*folder }).ok()?);
+        std::env::set_current_dir(&top).map_err(|error| {
+            Error::usage(format!("cannot return to the working directory: {error}"), "")
+        })?;
+        servers.extend(server.map(|mut it| {
+            it.hints.mentioned.extend(mentioned.clone());
+            Server { names_an_sdk: true, ..it.seen_from_outside(&path) }
+        }));
+    }
+    servers.sort_by_key(|it| !it.names_an_sdk && it.hints.commands.is_empty());
+    Ok(servers)
 }
 
 /// Compiled languages come first: beside them, a `package.json` is often only a wrapper.

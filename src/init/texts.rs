@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::project::{Folder, Server};
 use crate::config::ConfigFile;
-use crate::config::options::Source;
+use crate::config::options::{LimitOptions, Source};
 use crate::support::{Error, files};
 
 const BASE: &str = r#"
@@ -49,14 +49,21 @@ pub(super) fn config(server: &Server, has_base: bool) -> String {
     if has_base && !server.toolchain.prepare.is_empty() {
         lines.push(format!("build = {}", list(&server.toolchain.prepare)));
     }
-    if server.toolchain.starts_slowly {
+    let LimitOptions { timeout, startup_timeout, deadline } = server.limits;
+    for (key, limit) in
+        [("timeout", timeout), ("startup_timeout", startup_timeout), ("deadline", deadline)]
+    {
+        lines.extend(limit.map(|it| format!("{key} = {}", it.as_secs_f64())));
+    }
+    if server.toolchain.starts_slowly && startup_timeout.is_none() {
         lines.push("startup_timeout = 900 # seconds, since the first start compiles".to_owned());
     }
     if !server.toolchain.pass_env.is_empty() {
         lines.push(format!("pass_env = {}", list(&server.toolchain.pass_env)));
     }
     if server.is_published {
-        lines.push("package = \".\" # also pack it, install it and start that".to_owned());
+        let folder = quoted(if server.folder.is_empty() { "." } else { &server.folder });
+        lines.push(format!("package = {folder} # also pack it, install it and start that"));
     }
     if !server.env.is_empty() {
         lines.push("\n[server.env]".to_owned());

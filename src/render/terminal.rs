@@ -21,17 +21,36 @@ const LONGEST_DIFF_LINE: usize = 596;
 
 /// Always coloured: write it through `anstream`, which strips the colours off a terminal.
 pub fn terminal_of(report: &Report, is_verbose: bool) -> String {
+    Vec::from_iter(sections_of(report, is_verbose).iter().map(paragraph)).join("\n")
+}
+
+fn sections_of(report: &Report, is_verbose: bool) -> Vec<Section> {
     let options = MarkdownOptions::default();
     let mut view = View::new(report, Format::Terminal, &options);
     (view.most_lines, view.is_verbose) = (MOST_LINES, is_verbose);
-    Vec::from_iter(outline::sections(&view).iter().map(paragraph)).join("\n")
+    outline::sections(&view)
 }
 
+/// An entry that several servers share, as the modes of one do, is shown under the first.
 pub fn terminal_of_fleet(servers: &Fleet, is_verbose: bool) -> String {
-    let is_few = servers.reports.len() <= MOST_IN_FULL;
+    let (is_few, mut shown) = (servers.reports.len() <= MOST_IN_FULL, HashSet::new());
     let in_full = servers.reports.iter().filter(|report| is_few || report.failed_its_gate());
-    let in_full = in_full
-        .map(|it| drawn(&fleet::banner(it.label()).text) + "\n" + &terminal_of(it, is_verbose));
+    let in_full = in_full.map(|report| {
+        let (mut sections, mut repeats) = (sections_of(report, is_verbose), 0);
+        for section in sections.iter_mut().filter(|it| it.place == Place::Open) {
+            let before = section.rows.len();
+            section.rows.retain(|row| row.kind != Kind::Item || shown.insert(wording(row)));
+            repeats += before - section.rows.len();
+        }
+        sections.retain(|section| !section.rows.is_empty());
+        let same = Row::aside(format!("It also has {repeats} of the entries above."));
+        sections.splice(
+            1.min(sections.len())..1.min(sections.len()),
+            (repeats > 0).then(|| Section::untitled([same])),
+        );
+        let own = Vec::from_iter(sections.iter().map(paragraph)).join("\n");
+        drawn(&fleet::banner(report.label()).text) + "\n" + &own
+    });
     Vec::from_iter(in_full.chain(fleet::ending(servers).iter().map(paragraph))).join("\n")
 }
 
@@ -64,6 +83,13 @@ pub(super) fn paragraph(section: &Section) -> String {
         }
     }
     lines.join("\n") + "\n"
+}
+
+/// With all that is below it.
+fn wording(row: &Row) -> Vec<String> {
+    let mut tree = Vec::new();
+    flatten(std::slice::from_ref(row), 0, &mut tree);
+    tree.into_iter().flat_map(|(_, row)| row.below.iter().chain([&row.text])).map(drawn).collect()
 }
 
 fn flatten<'s>(rows: &'s [Row], depth: usize, tree: &mut Vec<(usize, &'s Row)>) {

@@ -103,3 +103,25 @@ fn a_faulty_list_is_refused() {
         Project::new().with_file("mcpscore.toml", config).run(&[]).exits(1).complains(words);
     }
 }
+
+#[test]
+fn an_entry_inherits_the_server_table_but_another_url_gets_no_credential() {
+    let (own, other) = (Mcp::sound().serve(), Mcp::sound().serve());
+    let config = format!(
+        "[server]\nurl = '{}'\ntoken = {{ env = 'KEY' }}\n[[servers]]\nname = 'a'\n[[servers]]\nname = 'b'\nurl = '{}'",
+        own.url(),
+        other.url()
+    );
+    Project::new()
+        .with_file("mcpscore.toml", config)
+        .with_variable("KEY", "opaque-token-1234")
+        .run(&[])
+        .exits(0);
+    let has_token = |server: &crate::support::Loopback| {
+        server
+            .requests()
+            .iter()
+            .any(|it| it.header("authorization") == Some("Bearer opaque-token-1234"))
+    };
+    assert_eq!([has_token(&own), has_token(&other)], [true, false]);
+}

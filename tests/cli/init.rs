@@ -14,7 +14,7 @@ fn init_in(project: &Project, folder: &str) -> Outcome {
 #[test]
 fn a_second_run_adds_the_baseline_and_then_the_gate_holds() {
     let project = Project::new();
-    let first = project.run(&["init", "--stdio", "sh", "server.sh"]).exits(0);
+    let first = project.run(&["init", "--stdio", "sh", "server.sh"]).exits(2);
     assert!(first.stdout.contains("`mcpscore init` again"), "{first:?}");
     assert!(!project.path("mcpscore-baseline.json").exists());
     project.write("server.sh", shell_server(&Mcp::sound(), "", ""));
@@ -43,7 +43,7 @@ fn each_kind_of_project_gets_its_command_and_toolchain() {
     for (files, command, step) in cases {
         let project = Project::new();
         files.iter().for_each(|(path, content)| project.write(path, content));
-        init_in(&project, "").exits(0);
+        init_in(&project, "").exits(2);
         assert!(project.read("mcpscore.toml").contains(command), "{command}");
         assert!(project.read(WORKFLOW).contains(step), "{step}");
     }
@@ -54,7 +54,7 @@ fn a_subfolder_has_its_workflow_at_the_root_and_a_private_package_no_mention() {
     let manifest = r#"{"name": "inside", "private": true, "bin": "a.js"}"#;
     let project = Project::new().with_file("apps/a/package.json", manifest);
     project.write("yarn.lock", "");
-    init_in(&project, "apps/a").exits(0);
+    init_in(&project, "apps/a").exits(2);
     assert!(!project.read("apps/a/mcpscore.toml").contains("inside"));
     let workflow = project.read(".github/workflows/mcpscore-apps-a.yml");
     for line in [
@@ -110,4 +110,25 @@ fn a_list_of_servers_is_refused_with_advice_that_fits_it() {
     project.write("mcpscore.toml", "[[servers]]\nname = 'a'\ncommand = 'a'");
     project.run(&["init"]).exits(1).complains("lists many servers");
     assert!(!project.path(WORKFLOW).exists());
+}
+
+#[test]
+#[cfg(unix)]
+fn a_plugin_gets_its_command_and_a_placeholder_and_force_starts_over() {
+    let needs = r#"[ -n "$NOTES_KEY" ] || { echo NOTES_KEY is required >&2; exit 1; }"#;
+    let list = r#"{"notes": {"command": "sh", "args": ["${CLAUDE_PLUGIN_ROOT}/run/server.sh"]}}"#;
+    let project = Project::new()
+        .with_file(".mcp.json", list)
+        .with_file("mcpscore.toml", "server.command = 'gone'");
+    project.write("run/server.sh", shell_server(&Mcp::with_tools([]), needs, ""));
+    project.run(&["init", "--force"]).exits(2).complains("lists no tool");
+    project.write("run/server.sh", shell_server(&Mcp::sound(), needs, ""));
+    project.run(&["init", "--force", "--startup-timeout", "45"]).exits(0);
+    let config = project.read("mcpscore.toml");
+    assert!(
+        config.contains(r#""NOTES_KEY" = "placeholder""#)
+            && config.contains("startup_timeout = 45\n")
+    );
+    let lines = project.run(&[]).exits(0).stdout;
+    assert!(lines.contains("old findings") && lines.lines().count() < 10, "{lines}");
 }

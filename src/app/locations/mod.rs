@@ -1,5 +1,6 @@
 //! Gives findings and surface changes the lines that they are about.
 
+mod argument;
 mod excerpt;
 mod manifest;
 mod search;
@@ -11,7 +12,7 @@ use std::path::Path;
 
 use crate::evidence::{FindingSubject, SubjectKind};
 use crate::locate::{self, Lines, Wanted};
-use crate::report::{Location, Report};
+use crate::report::{Finding, Location, Report};
 use crate::spec::ListKind;
 use crate::text::{Redactor, Untrusted};
 
@@ -30,9 +31,13 @@ pub fn fill(report: &mut Report, search: &Search, redactor: &Redactor) {
         |Lines { path, line, end_line }| Location { path: redactor.text(&path), line, end_line };
     let found = find(report, subjects, root, search.entry.as_deref());
     let findings = report.parts().flat_map(|part| part.findings.iter().flatten());
-    let in_entry: BTreeMap<_, _> = findings
-        .filter_map(|it| Some((it.fingerprint.clone(), manifest::of_finding(root, report, it)?)))
-        .collect();
+    let mut arguments = argument::Arguments { root, read: Default::default() };
+    let mut own_lines = |it: &Finding| {
+        manifest::of_finding(root, report, it)
+            .or_else(|| arguments.line_of(it, found.get(&it.subject)?))
+    };
+    let in_entry: BTreeMap<_, _> =
+        findings.filter_map(|it| Some((it.fingerprint.clone(), own_lines(it)?))).collect();
     excerpt::fill(&mut report.sources, root, found.values().chain(in_entry.values()), redactor);
     let mut found: BTreeMap<_, _> =
         found.into_iter().map(|(subject, lines)| (subject, location(lines))).collect();

@@ -4,14 +4,16 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::declare::{self, Group, Kind, Show, options};
+use super::declare::{self, Group, Kind, Layer, Show, options};
 use super::kinds::{PATH, list_of, scalar, string};
+use super::named_value::{NamedValue, Source};
 use super::package::PackageOptions;
 use super::security::SecurityTable;
 use super::server::{LimitOptions, ServerOptions, SourceOptions};
 use crate::config::table::{Entry, Read, Table};
 use crate::config::values::{self, Parsed};
 use crate::report::Shard;
+use crate::text::secrets;
 
 const MOST_JOBS: usize = 256;
 
@@ -75,6 +77,30 @@ impl ServerTable {
             security: None,
         })
     }
+
+    /// Another URL gets no credential, and a saved catalog nothing.
+    fn inherit(&mut self, shared: &ServerOptions) {
+        let (own, mut lower) = (&mut self.server, shared.clone());
+        let is_package = !own.names_a_server() && !shared.names_a_server();
+        if own.is_offline() || is_package {
+            return;
+        }
+        if own.target.is_some() {
+            let is_plain = |it: &NamedValue| matches!(&it.source, Source::Literal(value) if !secrets::is_credential(&it.name, value));
+            let env =
+                lower.env.into_iter().filter(|it| own.start.is_some() && is_plain(it)).collect();
+            lower = ServerOptions { env, ..ServerOptions::default() };
+        } else if own.stdio.is_some() {
+            lower = ServerOptions {
+                env: lower.env,
+                pass_env: lower.pass_env,
+                ..ServerOptions::default()
+            };
+        }
+        own.pass_env.append(&mut lower.pass_env);
+        own.displace(&mut lower);
+        *own = std::mem::take(own).or(lower);
+    }
 }
 
 impl FleetOptions {
@@ -86,8 +112,27 @@ impl FleetOptions {
         self.members.iter().find(|member| member.name == name).map(|member| &member.table)
     }
 
-    pub(super) fn read(root: &mut Table) -> Read<Self> {
-        let members = root.read("servers", read_members)?.unwrap_or_default();
+    /// Entries take over from `shared` what is no option of the run.
+    pub(super) fn read(root: &mut Table, shared: &mut ServerTable) -> Read<Self> {
+        let has_default = shared.server.is_live();
+        let mut members =
+            root.read("servers", |it| read_members(it, has_default))?.unwrap_or_default();
+        if !members.is_empty() && !shared.server.is_offline() {
+            let build = std::mem::take(&mut shared.server.build);
+            let server = std::mem::replace(
+                &mut shared.server,
+                ServerOptions { build, ..ServerOptions::default() },
+            );
+            // A package is packed once, and tried beside the first mode.
+            if let Some(first) = members
+                .iter_mut()
+                .find(|it| !it.table.server.names_a_server() && it.table.package.named.is_none())
+            {
+                first.table.package = std::mem::take(&mut shared.package)
+                    .or(std::mem::take(&mut first.table.package));
+            }
+            members.iter_mut().for_each(|member| member.table.inherit(&server));
+        }
         Ok(Self { members, ..root.section("fleet", Self::read_keys)? })
     }
 }
@@ -105,7 +150,7 @@ fn shard(text: &str) -> Parsed<Shard> {
     })
 }
 
-fn read_members(list: &Entry) -> Read<Vec<MemberOptions>> {
+fn read_members(list: &Entry, has_default: bool) -> Read<Vec<MemberOptions>> {
     let mut names = Vec::new();
     list.each("write each server as [[servers]]", |item| {
         let (name, table) = item.table()?.read_whole(|table| {
@@ -118,7 +163,7 @@ fn read_members(list: &Entry) -> Read<Vec<MemberOptions>> {
         if names.contains(&name) {
             return Err(item.problem(&format!("two servers are named `{name}`")));
         }
-        if !table.server.names_a_server() && table.package.named.is_none() {
+        if !has_default && !table.server.names_a_server() && table.package.named.is_none() {
             return Err(item.problem("give a `url`, `command`, `catalog`, `replay` or `package`"));
         }
         names.push(name.clone());

@@ -149,13 +149,13 @@ impl Options {
     /// Says which table holds each group.
     pub(super) fn read(root: &mut Table) -> Read<Self> {
         let mut all = Self::read_keys(root)?;
-        let table = root.section("server", ServerTable::read)?;
+        let mut table = root.section("server", ServerTable::read)?;
+        all.fleet = FleetOptions::read(root, &mut table)?;
         (all.server, all.limits) = (table.server, table.limits);
         (all.source, all.package) = (table.source, table.package);
         all.registries = root.section("registries", Group::read_keys)?;
         (all.output, all.record) =
             root.section("output", |it| Ok((Group::read_keys(it)?, Group::read_keys(it)?)))?;
-        all.fleet = FleetOptions::read(root)?;
         all.smoke = root.section("smoke", Group::read_keys)?;
         all.security = root.section("security", SecurityOptions::read)?;
         all.baseline = root.section("baseline", Group::read_keys)?;

@@ -181,7 +181,13 @@ pub(super) fn environment(options: &ServerOptions, context: Context) -> Result<E
         environment.push((name.into(), value.into()));
     }
     for (index, NamedValue { name, source }) in options.env.iter().enumerate() {
-        let label = format!("--env #{}", index + 1);
+        // What is no name may be a secret that was given in its place.
+        let is_name = !name.is_empty()
+            && name.chars().all(|c| {
+                c.is_ascii_alphabetic() || c == '_' || (c.is_ascii_digit() && name.contains('_'))
+            })
+            && *name == name.to_ascii_uppercase();
+        let label = if is_name { format!("--env {name}") } else { format!("--env #{}", index + 1) };
         if name.is_empty() {
             return Err(Error::usage(format!("{label} has no name"), "Write NAME=VALUE or NAME."));
         }

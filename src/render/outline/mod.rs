@@ -61,7 +61,7 @@ const SECTIONS: &[Entry] = &[
     (&[Terminal, Markdown], Open, rules::lost),
     (&[Terminal], Open, rules::passing_now),
     (&[Terminal], Open, rules::dropped),
-    (&[Terminal], Open, clients::losses),
+    (&[Terminal], Open, |view| unless_brief(view, clients::losses)),
     (&[Terminal], Open, checks::smoke),
     (&[Terminal], Open, checks::security),
     (&[Terminal], Open, matrix::narrow),
@@ -85,13 +85,18 @@ const SECTIONS: &[Entry] = &[
     (&[Markdown], Foot, scores::folded),
     (&[Markdown], Foot, summary::refresh),
     (&[Markdown], Foot, summary::subject),
+    (&[Terminal], Foot, rules::old_findings),
     (&[Terminal], Foot, cost::lines),
-    (&[Terminal], Foot, scores::lines),
+    (&[Terminal], Foot, |view| unless_brief(view, scores::lines)),
     (&[Terminal], Foot, summary::notes),
     // Last, where the eye comes to rest.
     (&[Terminal], Foot, summary::verdict),
     (&[Junit], Foot, |view| summary::gate_case(view.report.gate.as_ref())),
 ];
+
+fn unless_brief(view: &View, write: fn(&View) -> Section) -> Section {
+    if view.is_brief() { Section::default() } else { write(view) }
+}
 
 /// Those that have something to say, in the order of reading.
 pub fn sections(view: &View) -> Vec<Section> {

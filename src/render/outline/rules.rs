@@ -47,6 +47,14 @@ pub fn failures(view: &View) -> Section {
 fn in_full(view: &View, is_wanted: fn(&Failure) -> bool) -> Vec<Row> {
     let wanted = view.failures.iter().filter(|it| is_wanted(it));
     let mut all = Vec::from_iter(wanted.map(|it| (it, view.new_first(&it.findings))));
+    if view.is_brief() {
+        all.iter_mut()
+            .for_each(|(failure, findings)| findings.retain(|it| is_due(view, failure, it)));
+        all.retain(|(failure, findings)| {
+            !findings.is_empty()
+                || (failure.findings.is_empty() && failure.standing == Standing::Regressed)
+        });
+    }
     all.sort_by_key(|(failure, findings)| {
         let has_news = findings.first().is_some_and(|it| view.is_new(it));
         (failure.concern, failure.standing == Standing::Known && !has_news)
@@ -58,6 +66,26 @@ fn in_full(view: &View, is_wanted: fn(&Failure) -> bool) -> Vec<Row> {
             .over(view.fixes(failure.result, &findings).into_iter().map(Row::line))
     });
     entries.collect()
+}
+
+/// The change has caused it, or the gate fails on it.
+fn is_due(view: &View, failure: &Failure, finding: &Finding) -> bool {
+    view.is_news(failure, finding) || view.report.blames(finding)
+}
+
+/// One line for all that the brief terminal leaves out.
+pub fn old_findings(view: &View) -> Section {
+    let all = view
+        .failures
+        .iter()
+        .flat_map(|failure| failure.findings.iter().map(move |it| (failure, *it)));
+    let old =
+        Vec::from_iter(all.filter(|(failure, it)| view.is_brief() && !is_due(view, failure, it)));
+    let harm = old.iter().filter(|(_, it)| it.is_harm() && it.waived.is_none()).count();
+    let noun = if old.len() == 1 { "finding" } else { "findings" };
+    let line =
+        format!("{} old {noun}, {harm} harmful. --verbose shows each, with its fix.", old.len());
+    Section::untitled((!old.is_empty()).then(|| Row::aside(line)))
 }
 
 /// A line for each rule. Beside a baseline, only for those with new findings.
@@ -77,6 +105,9 @@ pub fn advice_in_brief(view: &View) -> Section {
         let noun = if count == 1 { "finding" } else { "findings" };
         Row::line(title(view, failure) + format!(": {count}{new} {noun}"))
     });
+    if is_compared {
+        return Section::new("New advice", lines);
+    }
     let hint = (!advice.is_empty()).then(|| Row::aside("--verbose shows each, with its fix."));
     Section { total: advice.len(), ..Section::new("Advice", lines.into_iter().chain(hint)) }
 }

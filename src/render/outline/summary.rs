@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::section::{Kind, Outcome, Row, Section, capped};
 use super::text::{Span, Text, Tone, joined, name, prose, quoted, sentence, words};
-use super::view::{MarkdownOptions, View, signed};
+use super::view::{MarkdownOptions, View, grouped, signed};
 use crate::report::{Diff, Finding, Gate, Report};
 use crate::text::Untrusted;
 
@@ -47,7 +47,13 @@ impl Verdict {
 pub fn verdict(view: &View) -> Section {
     let gate = view.report.gate.as_ref();
     let (title, tone, _) = Verdict::of(gate).look();
-    Section::untitled([Row::line(tone.on(title)).over(reasons(gate))])
+    let delta = view.report.diff.as_ref().and_then(|diff| diff.score_delta);
+    let score = format!(" · {}%", view.report.main_score().percentage());
+    let score =
+        view.is_brief().then(|| words(score) + delta.map(|it| format!(" ({})", signed(it))));
+    // Of many servers, the one verdict at the end has the reasons.
+    let own = gate.filter(|_| view.report.name.is_none());
+    Section::untitled([Row::line(tone.on(title) + score).over(reasons(own))])
 }
 
 pub fn headline(View { report, .. }: &View) -> Section {
@@ -82,7 +88,22 @@ pub fn gate_case(gate: Option<&Gate>) -> Section {
 }
 
 pub fn reasons(gate: Option<&Gate>) -> impl Iterator<Item = Row> {
-    gate.into_iter().flat_map(|gate| &gate.reasons).map(|reason| Row::item(prose(reason)))
+    let reasons = gate.map(|gate| once_each(&gate.reasons)).unwrap_or_default();
+    reasons.into_iter().map(|reason| Row::item(prose(&reason)))
+}
+
+/// Joins the sentences that differ only in the server that they start with.
+fn once_each(sentences: &[Untrusted]) -> Vec<Untrusted> {
+    let parts = sentences.iter().map(|it| {
+        let named = it.unescaped().split_once("`: ").filter(|(name, _)| name.rfind('`') == Some(0));
+        named.map_or((None, it.unescaped()), |(name, text)| (Some(name), text))
+    });
+    let parts = Vec::from_iter(parts);
+    let joined = grouped(&parts, |(name, text)| (name.is_some(), *text)).into_iter().map(|same| {
+        let names = Vec::from_iter(same.iter().filter_map(|(name, _)| *name)).join("`, ");
+        Untrusted::of(&format!("{names}{}{}", if names.is_empty() { "" } else { "`: " }, same[0].1))
+    });
+    joined.collect()
 }
 
 /// The first few, each behind `icon`.
@@ -98,7 +119,8 @@ pub fn notices(options: &MarkdownOptions) -> Section {
 
 /// The gate's reasons, then `caveats`, then the gate's notes.
 pub fn remarks(gate: Option<&Gate>, caveats: Vec<Text>) -> Section {
-    let reasons = gate.into_iter().flat_map(|gate| signposted("❌ ", Kind::Item, &gate.reasons));
+    let reasons =
+        gate.into_iter().flat_map(|gate| signposted("❌ ", Kind::Item, &once_each(&gate.reasons)));
     let notes = gate.into_iter().flat_map(|gate| signposted("⚠️ ", Kind::Item, &gate.notes));
     let caveats = caveats.into_iter().map(|caveat| Row::item("⚠️ " + caveat));
     Section::untitled(reasons.chain(caveats).chain(notes))

@@ -198,6 +198,11 @@ impl<'r> View<'r> {
         finding.hurts.as_ref().map(|hurts| Tone::Bad.on(label) + " " + prose(hurts))
     }
 
+    /// Beside a baseline, the terminal says only what changed.
+    pub fn is_brief(&self) -> bool {
+        self.is_terminal() && !self.is_verbose && self.report.diff.is_some()
+    }
+
     pub fn fix(&self, fix: Text) -> Text {
         Tone::Hint.on(if self.is_terminal() { "fix:" } else { "Fix:" }) + " " + fix
     }
