@@ -39,10 +39,15 @@ fn today() -> jiff::civil::Date {
 /// The baseline that the settings name. It is a first run if this run is to write it.
 pub fn stored_baseline(settings: &Settings, console: &Console) -> Result<Baseline, Error> {
     let Some(path) = &settings.baseline else { return Ok(Baseline::NotAsked) };
-    if !matches!(path.try_exists(), Ok(false)) {
+    let first_run = settings.outputs.write_to(path, Format::Baseline);
+    // Writing it again is what mends a merge conflict.
+    let is_conflicted = || {
+        let parsed = files::read_lossy(path).map(|text| report::parse_document(&text));
+        matches!(parsed, Ok(Err(report::ParseError::Conflict { .. })))
+    };
+    if !matches!(path.try_exists(), Ok(false)) && !(first_run && is_conflicted()) {
         return Ok(read(path, "baseline")?.into());
     }
-    let first_run = settings.outputs.write_to(path, Format::Baseline);
     Ok(Baseline::Missing { path: console.redactor().text(&path.to_string_lossy()), first_run })
 }
 

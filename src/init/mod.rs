@@ -83,14 +83,14 @@ async fn first_working(
     console: &Console,
 ) -> Result<(Server, Outcome), Error> {
     let mut failure = None;
-    for project in projects.iter().take(MOST_PROJECTS) {
+    for mut project in projects.iter().take(MOST_PROJECTS).cloned() {
         // Reading the settings teaches the redactor what is secret.
-        settings(&proof::config_of(project, folder)?.1, console)?;
+        settings(&proof::config_of(&project, folder)?.1, console)?;
         project.refuse_credentials(console.redactor())?;
-        let mut server = match Box::pin(proof::working(project, folder, console)).await {
+        let mut server = match Box::pin(proof::working(&mut project, folder, console)).await {
             Ok(server) => server,
             Err(error) => {
-                failure.get_or_insert((project.clone(), Outcome::of(Err(error))));
+                failure.get_or_insert((project, Outcome::of(Err(error))));
                 continue;
             }
         };
@@ -104,7 +104,8 @@ async fn first_working(
         if !others.is_empty() {
             say(
                 &format!(
-                    "There may be more servers. For one of these, run `mcpscore init` there: {}",
+                    "Chose {}. For another server, run `mcpscore init` in its folder, such as {}",
+                    if server.folder.is_empty() { "this folder" } else { &server.folder },
                     others.join(", ")
                 ),
                 console,
@@ -200,7 +201,8 @@ fn conclude(
         outcome.error().into_iter().for_each(|error| console.error(error));
         let prepare = server.toolchain.prepare.join(" && ");
         let step = match prepare.is_empty() || !config.options.server.build.is_empty() {
-            true => "correct [server] in the config, then run `mcpscore init` again.".to_owned(),
+            true => "mend that, or correct [server] in the config, then run `mcpscore init` again."
+                .to_owned(),
             false => format!("run `{prepare}`, then `mcpscore init --force`."),
         };
         return next(&step).map(|()| outcome.exit());

@@ -26,9 +26,10 @@ pub(super) fn config_of(server: &Server, folder: &Folder) -> Result<(String, Con
     Ok((text, config.unwrap_or_default()))
 }
 
-/// The error is that of the first way, which is the one that the project itself names.
+/// The error is that of the first way, which is the one that the project itself names. `project`
+/// gains the variables that it asks for.
 pub(super) async fn working(
-    project: &Server,
+    project: &mut Server,
     folder: &Folder,
     console: &Console,
 ) -> Result<Server, Error> {
@@ -56,6 +57,7 @@ pub(super) async fn working(
         if let Some(better) = way.with_placeholders(&asked_for(&output)) {
             // Whatever else is tried will need them too.
             ways.iter_mut().for_each(|other| other.env.clone_from(&better.env));
+            project.env.clone_from(&better.env);
             ways.push_front(better);
             first_error = None;
             continue;
@@ -91,7 +93,10 @@ fn ways(project: &Server) -> VecDeque<Server> {
     );
     let mut over_stdio = Vec::from_iter(hints.commands.iter().cloned().map(running));
     if !base.command.is_empty() {
-        over_stdio.extend(hints.arguments.iter().take(1).map(|more| with(more)));
+        // A snippet may name the package and then its program.
+        let program = &base.command[base.command.len() - 1..];
+        let first = hints.arguments.first().map(|more| more.strip_prefix(program).unwrap_or(more));
+        over_stdio.extend(first.filter(|more| !more.is_empty()).map(with));
         over_stdio.push(base.clone());
     }
     let mut ways =
@@ -126,6 +131,14 @@ fn offers_something(evidence: Option<&Evidence>) -> Result<(), Error> {
         |it: &Evidence| ListKind::ALL.iter().any(|list| !it.catalog(*list).seen().is_empty());
     if evidence.is_some_and(|it| it.is_partial() || has_items(it)) {
         return Ok(());
+    }
+    if evidence.is_some_and(|it| it.tools().is_incomplete()) {
+        let next_step = "Run `mcpscore` to see its answer. It may need a real key, by --env NAME.";
+        return Err(Error::new(
+            Exit::Unreachable,
+            "the server starts, but tools/list fails",
+            next_step,
+        ));
     }
     let next_step = "Give it the variables or arguments with which it registers them.";
     Err(Error::new(

@@ -31,7 +31,7 @@ pub use outcome::{
 };
 #[cfg(test)]
 pub use parse::parse;
-pub use parse::parse_document;
+pub use parse::{ParseError, parse_document};
 pub use portable::mentions;
 pub use results::{RuleResult, Score, SkippedRule, Summary};
 pub use surface::{Audience, Surface, SurfaceItem, View};

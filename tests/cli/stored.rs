@@ -78,3 +78,15 @@ fn a_config_with_a_former_id_holds_and_is_told_the_new_one() {
     assert_eq!(report["config"]["disabled"][0], "apps_ui_resource_html_document");
     assert_eq!(report["waivers"][0]["status"], "active");
 }
+
+#[test]
+fn writing_the_baseline_again_mends_a_merge_conflict() {
+    let server = crate::support::Mcp::sound().serve();
+    let project =
+        Project::new().with_file("base.json", "{\n<<<<<<< HEAD\n=======\n>>>>>>> other\n}");
+    let gate = ["--baseline", "base.json", "--fail-on-drift", "any", &server.url()];
+    project.run(&gate).exits(1).complains("merge conflict");
+    let mended = project.run(&[&gate[..], &["--write-baseline", "base.json"]].concat()).exits(0);
+    mended.complains("Wrote the baseline base.json");
+    project.run(&gate).exits(0);
+}
