@@ -26,6 +26,7 @@ def fill(repository: Path) -> None:
     author = "-c user.name=bench -c user.email=bench@example.com"
     for words in ("init -q -b main", "add .", f"{author} -c gc.auto=0 commit -q -m start", "gc -q"):
         subprocess.run(["git", *words.split()], cwd=repository, check=True)
+    (repository / "notes.md").write_text("The change.\n")
 
 
 def seconds(program: str, repository: Path, cache: Path, *flags: str) -> float:
