@@ -45,7 +45,8 @@ pub fn stored_baseline(settings: &Settings, console: &Console) -> Result<Baselin
         let parsed = files::read_lossy(path).map(|text| report::parse_document(&text));
         matches!(parsed, Ok(Err(report::ParseError::Conflict { .. })))
     };
-    if !matches!(path.try_exists(), Ok(false)) && !(first_run && is_conflicted()) {
+    let is_absent = matches!(path.try_exists(), Ok(false)) || (first_run && is_conflicted());
+    if !is_absent {
         return Ok(read(path, "baseline")?.into());
     }
     Ok(Baseline::Missing { path: console.redactor().text(&path.to_string_lossy()), first_run })
