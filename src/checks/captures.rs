@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
+use crate::text::json::as_text;
 use crate::text::{Pattern, json, spliced};
 
 static REFERENCE: Pattern = Pattern::new(&["{"], r"\{[\w-]+\}");
@@ -53,10 +54,6 @@ impl Captures {
     pub fn fill_text(&self, text: &str) -> String {
         self.fill(&text.into()).map_or(text.to_owned(), |filled| as_text(&filled))
     }
-}
-
-pub fn as_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// Where the pointer passes through a string that holds JSON, it reads on inside that.

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::project::{self, Hints, has};
 use crate::config::options::NamedValue;
 use crate::support::{files, is_loopback};
-use crate::text::{Pattern, is_listed, json, words_and_acronyms};
+use crate::text::{Pattern, is_listed, is_named, json, words_and_acronyms};
 
 const PLACEHOLDER: &str = "placeholder";
 /// A value made of these alone is no credential.
@@ -119,8 +119,7 @@ impl Hints {
 
 /// None for a name that a made-up value would only mislead, such as a port or a switch.
 pub(super) fn placeholder_of(name: &str) -> Option<NamedValue> {
-    let words = words_and_acronyms(name);
-    let has_word = |list| words.iter().any(|word| is_listed(list, word));
+    let has_word = |list| is_named(name, list);
     let value = match () {
         () if has_word(
             "port level debug mode timeout transport enabled enable disable max limit env proxy",

@@ -148,10 +148,10 @@ impl Server {
 }
 
 fn found(folder: &Folder) -> Result<Vec<Server>, Error> {
-    let here = |folder: &Folder| {
-        let mut hints = Hints::here();
-        hints.urls.extend(node::web_urls());
-        hints.has_stdio &= node::web_urls().is_empty();
+    let here = |folder: &Folder, mut hints: Hints| {
+        let of_framework = node::web_urls();
+        hints.has_stdio &= of_framework.is_empty();
+        hints.urls.extend(of_framework);
         let mut all = projects(folder)?.into_iter();
         let runnable = all.find(|it| !it.command.is_empty() || !hints.commands.is_empty());
         let server = runnable.or_else(|| hints.commands.first().map(|_| Server::default()));
@@ -161,15 +161,16 @@ fn found(folder: &Folder) -> Result<Vec<Server>, Error> {
             Server { command: command.unwrap_or_default(), hints, ..it }
         }))
     };
-    let (mut servers, top) =
-        (Vec::from_iter(here(folder)?), std::env::current_dir().unwrap_or_default());
-    let mentioned = Hints::here().mentioned;
+    let (hints, top) = (Hints::here(), std::env::current_dir().unwrap_or_default());
+    let mentioned = hints.mentioned.clone();
+    let mut servers = Vec::from_iter(here(folder, hints)?);
     for path in subfolders::with_an_sdk() {
         let steps =
             folder.steps.iter().cloned().chain(path.split('/').map(str::to_owned)).collect();
         // Nothing else runs yet, and each kind of project is recognised by relative paths.
         let entered = std::env::set_current_dir(&path).ok();
-        let server = entered.and_then(|()| here(&Folder { steps, ..*folder }).ok()?);
+        let server =
+            entered.and_then(|()| here(&Folder { steps, ..*folder }, Hints::here()).ok()?);
         std::env::set_current_dir(&top).map_err(|error| {
             Error::usage(format!("cannot return to the working directory: {error}"), "")
         })?;

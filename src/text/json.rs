@@ -185,6 +185,23 @@ fn escaped(plain: &str, needs_escape: fn(char) -> bool) -> String {
     spliced(plain, edits)
 }
 
+/// Its type, by the name that JSON Schema has for it.
+pub fn kind_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    }
+}
+
+/// A string as it is, and anything else as JSON.
+pub fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};

@@ -25,4 +25,4 @@ pub use redact::Redactor;
 pub use secrets::urls::MASK;
 pub use sentences::{sentences_of, starts_entry};
 pub use untrusted::{Untrusted, UntrustedJson};
-pub use words::{closest, has_listed, is_listed, squash, words, words_and_acronyms};
+pub use words::{closest, has_listed, is_listed, is_named, squash, words, words_and_acronyms};

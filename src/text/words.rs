@@ -56,6 +56,11 @@ pub fn closest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Opt
         .map(|(_, name)| name)
 }
 
+/// Whether a word of `name` is in the space-separated `list`.
+pub fn is_named(name: &str, list: &str) -> bool {
+    words_and_acronyms(name).iter().any(|word| is_listed(list, word))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

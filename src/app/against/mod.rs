@@ -206,7 +206,7 @@ impl Base {
         Ok(Some(copy))
     }
 
-    /// After both builds, since either may install into a place that the two sides share.
+    /// After every build that comes before its audit, since one may install into a shared place.
     async fn keep_isolated(&mut self, copy: &Copy, console: &Console) {
         for due in std::mem::take(&mut self.due) {
             match isolation::check(copy, &due.server.settings).await {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::addresses;
 use super::shape::{InputSchema, Shape};
 use super::smallest::as_json;
-use crate::text::{child_pointer, words_and_acronyms};
+use crate::text::{child_pointer, is_named};
 
 const MOST_SLOTS: usize = 200;
 const DEEPEST: usize = 4;
@@ -58,10 +58,6 @@ impl Slot<'_> {
     pub fn is_named(&self, words: &str) -> bool {
         is_named(self.name, words)
     }
-}
-
-pub(super) fn is_named(name: &str, words: &str) -> bool {
-    words_and_acronyms(name).iter().any(|word| words.split(' ').any(|one| one == word))
 }
 
 /// The root first, then level by level.

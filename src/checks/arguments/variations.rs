@@ -7,9 +7,9 @@ use serde_json::{Map, Value, json};
 
 use super::addresses;
 use super::shape::{InputSchema, Shape, Subschema};
-use super::slots::{PLACES, Slot, grafted, is_named, slots, value_as};
+use super::slots::{PLACES, Slot, grafted, slots, value_as};
 use super::smallest::{NoSample, as_json, numbers};
-use crate::text::{is_listed, words_and_acronyms};
+use crate::text::{is_listed, is_named, words_and_acronyms};
 
 /// Whoever finds it in their data knows where it came from.
 pub const WORD: &str = "mcpscore";

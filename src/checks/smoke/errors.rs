@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::text::json::for_each_text;
-use crate::text::{Pattern, words_and_acronyms};
+use crate::text::{Pattern, is_named};
 
 const LONGEST_GIST: usize = 200;
 const RUNTIME_ERROR: &str = "That is a runtime's error, and no refusal";
@@ -138,7 +138,7 @@ fn is_mistaken(text: &str, arguments: &Value) -> bool {
         for_each_text(arguments, &mut |_, sent| was_sent |= sent == key);
         let is_variable =
             key.contains(|c: char| c.is_ascii_uppercase()) && key == key.to_uppercase();
-        was_sent || !(is_variable || is_credential(key) || key.contains(' '))
+        was_sent || !(is_variable || is_named(key, CREDENTIALS) || key.contains(' '))
     };
     let key = MISSING_KEY.spans(text).find(|at| at.end == text.trim_end().len());
     let key = key.filter(|at| at.start == 0 || !text[..at.start].ends_with('\n'));
@@ -146,10 +146,6 @@ fn is_mistaken(text: &str, arguments: &Value) -> bool {
     MISTAKE.is_match(text)
         || lacks_own
         || key.is_some_and(|at| is_of_data(text[at].trim_matches('\'')))
-}
-
-fn is_credential(name: &str) -> bool {
-    words_and_acronyms(name).iter().any(|word| CREDENTIALS.split(' ').any(|it| it == word))
 }
 
 /// What shows that the handler wants something else than its `schema` says.
@@ -169,8 +165,9 @@ pub fn disagreement(text: &str, arguments: &Value, schema: &Value) -> Option<Str
             .any(|it| it.eq_ignore_ascii_case(name) || it.contains(&format!("\"{name}\"")))
     };
     let [name] = Vec::from_iter(declared().filter(is_demanded))[..] else { return None };
-    let is_fault =
-        arguments.get(name).is_none() && !CONDITIONAL.is_match(text) && !is_credential(name);
+    let is_fault = arguments.get(name).is_none()
+        && !CONDITIONAL.is_match(text)
+        && !is_named(name, CREDENTIALS);
     is_fault.then(|| format!("The inputSchema has `{name}` as optional"))
 }
 

@@ -7,20 +7,20 @@ use tokio::time::Instant;
 
 use super::fields::{self, Fields};
 use super::harvest::Reach;
-use super::line::{Answer, Outcome};
+use super::line::Outcome;
 use super::run::{Failures, Remembered, SmokeRun};
-use super::tools::{self, Calls, Role, is_choice, shown, to_paste};
+use super::shrink::Failing;
+use super::tools::{self, Calls, Role, shown, to_paste};
 use super::{errors, judge};
 use crate::checks::arguments::{Opening, WORD};
-use crate::checks::captures::as_text;
 use crate::checks::shared::CheckVerdict::{Fail, Pass, Skip};
 use crate::checks::shared::NOTHING_TO_VIOLATE;
 use crate::rules::smoke_checks::Check;
+use crate::text::json::as_text;
 use crate::text::{child_pointer, digest_text};
 
 const FROM_A_RESULT: &str = "<from a result>";
 const MOST_CANDIDATES: usize = 3;
-const MOST_SHRINKING_CALLS: usize = 12;
 
 type Arguments = Map<String, Value>;
 
@@ -229,7 +229,7 @@ impl<'r, 'a> Exercise<'r, 'a> {
             let edits = plain.map(|(key, _)| (child_pointer("", key), fresh.clone())).collect();
             arguments = edited(self.tool, &arguments, edits).await.0;
         }
-        if self.is_protected(&arguments) {
+        if self.run.is_protected(self.tool, &arguments) {
             return Ok(false);
         }
         let worked = self.send(arguments.clone(), &pattern).await?;
@@ -240,14 +240,6 @@ impl<'r, 'a> Exercise<'r, 'a> {
                 .for_each(|it| self.run.harvest.forget(it));
         }
         Ok(worked)
-    }
-
-    fn is_protected(&self, arguments: &Value) -> bool {
-        self.role != Role::Reads
-            && self
-                .run
-                .harvest
-                .touches_protected(arguments, |it| is_choice(&self.tool["inputSchema"], it))
     }
 
     /// What a baseline knows the call by.
@@ -314,7 +306,16 @@ impl<'r, 'a> Exercise<'r, 'a> {
         }
         for (check, how) in judged.faults {
             if self.run.plan.is_on(check) && !self.failures.contains_key(&check) {
-                let failure = self.shrunk(check, arguments.clone(), how, &answer).await;
+                let is_given =
+                    self.given.as_ref().is_some_and(|it| arguments.as_object() == Some(&it.0));
+                let mut failing = Failing::of(self.run, arguments.clone(), how, &answer);
+                if !answer.has_hung() && !is_given {
+                    failing.shrink(self.run, self.tool, check).await;
+                }
+                let failure = (
+                    format!("{} {} {}.", self.name, to_paste(&failing.arguments), failing.how),
+                    failing.details,
+                );
                 self.failures.insert(check, failure);
             }
         }
@@ -337,10 +338,7 @@ impl<'r, 'a> Exercise<'r, 'a> {
         {
             let answer = self.run.call(self.tool, arguments).await?;
             if let Outcome::Served(result) = answer.outcome() {
-                let again = fields::of(result);
-                let [first, again] =
-                    [fields, &again].map(|it| BTreeSet::from_iter(it.keys().cloned()));
-                self.unsteady.extend(&first ^ &again);
+                self.unsteady.extend(fields::not_in_both(fields, &fields::of(result)));
             }
             return Ok(judge::of_valid(self.tool, arguments, &answer, self.run.is_session())
                 .await
@@ -349,54 +347,19 @@ impl<'r, 'a> Exercise<'r, 'a> {
         Ok(Vec::new())
     }
 
-    /// The message and details for the smallest call that still has the fault.
-    async fn shrunk(
-        &mut self,
-        check: Check,
-        mut arguments: Value,
-        mut how: String,
-        answer: &Answer,
-    ) -> (String, Value) {
-        let mut details = self.run.details(answer, Some(&arguments));
-        let is_given = self.given.as_ref().is_some_and(|it| arguments.as_object() == Some(&it.0));
-        let mut calls_left = if answer.has_hung() || is_given { 0 } else { MOST_SHRINKING_CALLS };
-        'shrinking: while calls_left > 0 {
-            for smaller in tools::derived(self.tool, &arguments, |it, all| it.smaller(all)).await {
-                calls_left -= 1;
-                if !self.is_protected(&smaller) {
-                    let Ok(answer) = self.run.call(self.tool, &smaller).await else {
-                        break 'shrinking;
-                    };
-                    let judged =
-                        judge::of_valid(self.tool, &smaller, &answer, self.run.is_session()).await;
-                    if let Some((_, again)) = judged.faults.into_iter().find(|it| it.0 == check) {
-                        details = self.run.details(&answer, Some(&smaller));
-                        (arguments, how) = (smaller, again);
-                        continue 'shrinking;
-                    }
-                }
-                if calls_left == 0 {
-                    break;
-                }
-            }
-            break;
-        }
-        (format!("{} {} {how}.", self.name, to_paste(&arguments)), details)
-    }
-
     async fn invalid(&mut self, calls: &Calls) -> Result<(), String> {
         let check = Check::InvalidArguments;
         let working = self
             .working
             .as_ref()
             .map(|it| &it.0)
-            .filter(|it| self.role < Role::Ends && !self.is_protected(it));
+            .filter(|it| self.role < Role::Ends && !self.run.is_protected(self.tool, it));
         let control = working.or(calls.base.as_ref()).filter(|_| self.run.plan.is_on(check));
         let mut probes = match control {
             Some(control) => tools::invalid_calls(self.tool, control).await,
             None => Vec::new(),
         };
-        probes.retain(|(arguments, _)| !self.is_protected(arguments));
+        probes.retain(|(arguments, _)| !self.run.is_protected(self.tool, arguments));
         let mut outcome = (Skip, NOTHING_TO_VIOLATE.to_owned(), Value::Null);
         for (number, (arguments, wrong)) in probes.into_iter().enumerate() {
             if self.run.plan.dry_run {
@@ -477,10 +440,8 @@ impl<'r, 'a> Exercise<'r, 'a> {
         let by_result = first
             .into_iter()
             .chain(self.remembered.iter().filter(|it| it.call.contains("<result ")));
-        let mut shapes =
-            by_result.flat_map(|it| &it.came_to).map(|it| BTreeSet::from_iter(it.keys().cloned()));
-        let first = shapes.next().unwrap_or_default();
-        self.unsteady.extend(shapes.flat_map(|other| &first ^ &other));
+        let shapes = Vec::from_iter(by_result.flat_map(|it| &it.came_to));
+        self.unsteady.extend(shapes.iter().flat_map(|other| fields::not_in_both(shapes[0], other)));
         let paths = self.remembered.iter().flat_map(|it| &it.came_to).flat_map(Fields::keys);
         self.unsteady
             .extend(fields::optional(paths.cloned().collect(), &self.tool["outputSchema"]).await);

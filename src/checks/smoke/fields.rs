@@ -33,7 +33,7 @@ fn walk(values: Vec<&Value>, path: &str, is_lasting: bool, fields: &mut Fields) 
     if values.is_empty() || fields.len() > MOST_FIELDS || path.matches('/').count() > DEEPEST {
         return;
     }
-    let types = values.iter().map(|value| type_of(value).to_owned()).collect();
+    let types = values.iter().map(|value| json::kind_of(value).to_owned()).collect();
     fields.insert(path.to_owned(), Field { types, is_lasting, is_data: false });
     let items = values.iter().filter_map(|value| value.as_array()).flatten();
     walk(items.collect(), &format!("{path}/{ITEM}"), false, fields);
@@ -48,15 +48,9 @@ fn walk(values: Vec<&Value>, path: &str, is_lasting: bool, fields: &mut Fields) 
     }
 }
 
-fn type_of(value: &Value) -> &'static str {
-    match value {
-        Value::Null => "null",
-        Value::Bool(_) => "boolean",
-        Value::Number(_) => "number",
-        Value::String(_) => "string",
-        Value::Array(_) => "array",
-        Value::Object(_) => "object",
-    }
+pub fn not_in_both(one: &Fields, other: &Fields) -> Vec<String> {
+    let paths = one.keys().chain(other.keys());
+    paths.filter(|path| !(one.contains_key(*path) && other.contains_key(*path))).cloned().collect()
 }
 
 /// Else it is the key of a map, such as an id or a date.

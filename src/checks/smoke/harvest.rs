@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::line::texts;
 use crate::checks::arguments::{IDS, may_be_real_address};
-use crate::checks::captures::as_text;
+use crate::text::json::as_text;
 use crate::text::{Pattern, is_listed, json, words_and_acronyms};
 
 const MOST_KINDS: usize = 2_000;

@@ -8,6 +8,7 @@ use super::errors;
 use crate::collect::{McpClient, Route, ServerPlan, Target};
 use crate::evidence::{FailureKind, Observation};
 use crate::support::{Console, Recent};
+use crate::text::json::as_text;
 
 /// stderr is another pipe, so a traceback can come after the answer.
 const LATE_LOG: Duration = Duration::from_millis(30);
@@ -119,7 +120,7 @@ impl Answer {
             }
             (Some(error), _) if reply.error_code().is_some() => {
                 let data = error.get("data").filter(|it| !it.is_null() && **it != "");
-                let data = data.map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned));
+                let data = data.map(as_text);
                 let message = reply.error_message().map(str::to_owned);
                 let text = Vec::from_iter(message.into_iter().chain(data)).join(": ");
                 Outcome::Refused { code: reply.error_code(), text }

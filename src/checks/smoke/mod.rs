@@ -14,6 +14,7 @@ pub mod outcome;
 pub mod plan;
 mod results;
 mod run;
+mod shrink;
 mod steps;
 mod tools;
 

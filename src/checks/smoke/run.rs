@@ -11,6 +11,7 @@ use super::judge;
 use super::line::{Answer, Line};
 use super::outcome::SmokeCheck;
 use super::plan::SmokePlan;
+use super::tools::{Role, is_choice};
 use crate::checks::captures::Captures;
 use crate::checks::shared::{CheckVerdict, LONGEST_MESSAGE};
 use crate::collect::{McpClient, Route, ServerPlan};
@@ -118,6 +119,12 @@ impl<'a> SmokeRun<'a> {
             self.harvest.forget_our_own();
         }
         Ok(answer)
+    }
+
+    /// Whether a generated call would write to what a step captured or the config names.
+    pub(super) fn is_protected(&self, tool: &Value, arguments: &Value) -> bool {
+        Role::of(tool) != Role::Reads
+            && self.harvest.touches_protected(arguments, |it| is_choice(&tool["inputSchema"], it))
     }
 
     pub(super) fn is_session(&self) -> bool {

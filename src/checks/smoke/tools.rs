@@ -10,7 +10,7 @@ use crate::checks::captures::Captures;
 use crate::checks::schema::bounded;
 use crate::checks::shared::suggestion;
 use crate::spec::is_marked_read_only;
-use crate::text::{is_listed, words_and_acronyms};
+use crate::text::{is_listed, is_named};
 
 const MAKING: &str = "add append create file insert log make new open post put record register save start store submit write";
 const DELETING: &str = "clear delete destroy drop erase purge remove reset truncate wipe";
@@ -46,8 +46,7 @@ pub struct Calls {
 
 impl Role {
     pub fn of(tool: &Value) -> Self {
-        let words = words_and_acronyms(tool["name"].as_str().unwrap_or_default());
-        let has = |list| words.iter().any(|word| is_listed(list, word));
+        let has = |list| is_named(tool["name"].as_str().unwrap_or_default(), list);
         match () {
             () if is_marked_read_only(tool) => Self::Reads,
             () if has(DELETING) => Self::Deletes,

@@ -112,17 +112,6 @@ pub fn tags_differ(
     a.iter().any(|(name, values)| b.get(name).is_some_and(|other| values.is_disjoint(other)))
 }
 
-pub fn kind_of(value: &Value) -> &'static str {
-    match value {
-        Value::Null => "null",
-        Value::Bool(_) => "boolean",
-        Value::Number(_) => "number",
-        Value::String(_) => "string",
-        Value::Array(_) => "array",
-        Value::Object(_) => "object",
-    }
-}
-
 fn names(types: &Value, name: &str) -> bool {
     *types == name || types.as_array().is_some_and(|types| types.iter().any(|one| *one == name))
 }

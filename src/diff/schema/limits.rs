@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use super::branch::{Branch, kind_of};
+use super::branch::Branch;
 use super::change::{Code, Place, brief};
 use super::document::{Document, canonical};
 use super::walk::Walk;
+use crate::text::json::kind_of;
 
 /// Zod 4 bounds every integer by this, and Zod 3 bounds none.
 const SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;

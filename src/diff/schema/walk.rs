@@ -6,9 +6,10 @@ use std::mem::replace;
 
 use serde_json::Value;
 
-use super::branch::{Branch, KINDS, Values, kind_of};
+use super::branch::{Branch, KINDS, Values};
 use super::change::{Code, Direction, Found, Place, brief};
 use super::document::{DEEPEST, Document, Node, canonical};
+use crate::text::json::kind_of;
 
 /// What one comparison may spend on looking for strings and combinations of properties.
 const SEARCH_STEPS: usize = 4_000_000;
