@@ -132,6 +132,11 @@ impl Outcome {
     /// Without a report there are only Markdown and JUnit: empty SARIF would close every alert.
     pub fn render(&self, format: Format, redactor: &Redactor) -> Option<String> {
         let result = match &self.result {
+            Ok(document) if format == Format::Baseline => {
+                let is_whole = !matches!(document, Document::Many(it) if !it.unaudited.is_empty());
+                return is_whole
+                    .then(|| report::baseline_text(document, &files::repository_root()));
+            }
             Ok(Document::Many(fleet)) => return self.render_fleet(fleet, format),
             Ok(Document::One(report)) => Ok(&**report),
             Err(error) => Err(error),
@@ -144,14 +149,11 @@ impl Outcome {
             (Ok(report), Format::Junit) => render::junit(report),
             (Ok(report), Format::ReleaseNotes) => render::release_notes([report], &[]),
             (Ok(_), Format::Recording) => self.recording.clone()?,
-            (Ok(report), Format::Baseline) => {
-                render::json(&report::fit_to_commit(report, &files::repository_root()))
-            }
             (Err(error), Format::Markdown) => {
                 render::markdown_failure(&error.in_full(redactor), &self.markdown)
             }
             (Err(error), Format::Junit) => render::junit_failure(&error.in_full(redactor)),
-            (Err(_), _) => return None,
+            (Err(_), _) | (_, Format::Baseline) => return None,
         })
     }
 
@@ -167,9 +169,6 @@ impl Outcome {
             Format::Junit => render::junit_of_fleet(fleet),
             Format::Sarif if !fleet.reports.is_empty() => {
                 render::sarif_of_fleet(fleet, &self.sarif)
-            }
-            Format::Baseline if fleet.unaudited.is_empty() => {
-                render::json(&report::fit_fleet_to_commit(fleet, &files::repository_root()))
             }
             Format::ReleaseNotes if fleet.unaudited.is_empty() => {
                 render::release_notes(&fleet.reports, &fleet.vanished)

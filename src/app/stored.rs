@@ -45,11 +45,19 @@ pub fn stored_baseline(settings: &Settings, console: &Console) -> Result<Baselin
         let parsed = files::read_lossy(path).map(|text| report::parse_document(&text));
         matches!(parsed, Ok(Err(report::ParseError::Conflict { .. })))
     };
-    let is_absent = matches!(path.try_exists(), Ok(false)) || (first_run && is_conflicted());
-    if !is_absent {
-        return Ok(read(path, "baseline")?.into());
+    let missing =
+        Baseline::Missing { path: console.redactor().text(&path.to_string_lossy()), first_run };
+    if matches!(path.try_exists(), Ok(false)) {
+        return Ok(missing);
     }
-    Ok(Baseline::Missing { path: console.redactor().text(&path.to_string_lossy()), first_run })
+    match (read(path, "baseline"), &settings.refresh_command) {
+        (Err(_), _) if first_run && is_conflicted() => Ok(missing),
+        (Err(_), Some(command)) if is_conflicted() => Err(Error::usage(
+            format!("the baseline {} has a merge conflict", path.display()),
+            format!("Merge the server's own files, then run `{}`.", command.unescaped()),
+        )),
+        (read, _) => Ok(read?.into()),
+    }
 }
 
 pub(super) fn read(path: &Path, role: &str) -> Result<Document, Error> {

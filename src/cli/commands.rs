@@ -2,7 +2,9 @@
 
 use std::ffi::OsString;
 
-use super::{Command, DiffArguments, Request};
+use clap::CommandFactory;
+
+use super::{Cli, Command, DiffArguments, Request};
 use crate::app::against::Base;
 use crate::config::options::Layer;
 use crate::config::settings::{Format, Outputs};
@@ -34,6 +36,11 @@ fn dispatch(arguments: Vec<OsString>, console: &Console) -> Result<Exit, Error> 
             Some(Command::Merge(arguments)) => audit((*arguments).into(), console).await,
             Some(Command::Rules(arguments)) => {
                 Destination::Stdout.write(&arguments.answer()?).map(|()| Exit::Passed)
+            }
+            Some(Command::Completions { shell }) => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "mcpscore", &mut script);
+                Destination::Stdout.write(&String::from_utf8_lossy(&script)).map(|()| Exit::Passed)
             }
             Some(Command::Publish { report, source }) => {
                 Ok(action::publish(&report, source.as_deref(), console).await)

@@ -57,6 +57,8 @@ enum Command {
     Merge(Box<MergeArguments>),
     /// List the rules, or explain one
     Rules(rules::RulesArguments),
+    /// Print a script that completes flags in a shell
+    Completions { shell: clap_complete::Shell },
     /// Run as the GitHub Action, with inputs from the environment
     Action,
     /// Post a pull request's report from a workflow_run job, without trusting it

@@ -3,6 +3,7 @@
 mod compiled;
 mod hints;
 mod node;
+mod prettier;
 mod project;
 mod proof;
 mod python;
@@ -25,7 +26,8 @@ use crate::support::files::{self, Destination};
 use crate::support::{Console, Error, Exit};
 use project::{Folder, Server};
 
-const COMMIT: &str = "run `mcpscore` to see the findings, and commit these files.";
+const COMMIT: &str =
+    "commit these files. `mcpscore` then gates each change, and --verbose shows today's findings.";
 /// Each may need an installation and a build.
 const MOST_PROJECTS: usize = 3;
 
@@ -125,7 +127,9 @@ async fn first_working(
             server.is_published = false;
         }
     }
-    failure.ok_or_else(|| Error::usage("found no server", ""))
+    failure.ok_or_else(|| {
+        Error::usage("found no server", "Name it, as in `mcpscore init --stdio COMMAND`.")
+    })
 }
 
 /// The config with its plan. One that has a plan already is kept as it is.
@@ -219,6 +223,9 @@ fn conclude(
             force,
             console,
         )?;
+        if let Some(changed) = prettier::ignore(path)? {
+            tell("Added the baseline to", changed, console)?;
+        }
     }
     say(&format!("The server scores {}%.", report.main_score().percentage()), console)?;
     next(COMMIT).map(|()| Exit::Passed)

@@ -99,7 +99,7 @@ fn the_binary_reads_the_declared_inputs_and_sets_the_declared_outputs() {
 
 #[test]
 fn the_manual_lists_the_declared_inputs_and_outputs() {
-    let manual = read("docs/action.md");
+    let manual = read("docs/ci.md");
     for (heading, key) in [("## Inputs", "inputs"), ("## Outputs", "outputs")] {
         let lines = manual.lines().skip_while(|line| *line != heading).skip(1);
         let rows = lines.take_while(|line| !line.starts_with('#'));

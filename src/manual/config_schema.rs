@@ -314,13 +314,13 @@ fn the_published_schema_is_current_and_fits_the_example() {
 
 #[test]
 fn the_manual_names_every_flag_and_key() {
-    let page = read("docs/cli.md");
+    let page = read("docs/configuration.md");
     let flags = Options::augment_args(clap::Command::new("mcpscore"));
     for flag in flags.get_arguments().filter_map(clap::Arg::get_long) {
         let is_named = ["`", " "].iter().any(|end| page.contains(&format!("`--{flag}{end}")));
-        assert!(is_named, "add --{flag} to docs/cli.md");
+        assert!(is_named, "add --{flag} to docs/configuration.md");
     }
-    let pages = ["configuration", "fleet", "security"].map(|it| read(format!("docs/{it}.md")));
+    let pages = ["configuration", "security"].map(|it| read(format!("docs/{it}.md")));
     for (table, schema) in schema()["properties"].as_object().unwrap() {
         for key in schema["properties"].as_object().into_iter().flat_map(Map::keys) {
             let named = regex::Regex::new(&format!(r"`[\w.\[]*\b{key}\b")).unwrap();

@@ -18,7 +18,7 @@ const INTRODUCTION: &str = "\
 Every MUST, MUST NOT, SHALL and REQUIRED that binds a server, with what judges it or why nothing does. The
 requirements are paraphrased and their grouping is model-labelled; the links lead to the text itself.
 
-A rule marked ᵖ is in the `preview` set. `smoke_*` checks run with [`--smoke`](smoke.md), and checks marked ˢ with
+A rule marked ᵖ is in the `preview` set. `smoke_*` checks run with [`--smoke`](calls.md), and checks marked ˢ with
 [`--security`](security.md); only those two call tools. A rule judges what one audit sees: it reads up to ten
 resources and three prompts, keeps only the shape of what they hold, and hears only the messages that the server sends
 meanwhile. In a row of both revisions, each rule judges those that [it applies to](rules.md).
@@ -157,7 +157,7 @@ fn linked(id: &str) -> String {
         }
         Some(Rule(_)) => format!("[`{id}`](rules.md#{id})"),
         Some(Security(_)) => format!("[`{id}`](rules.md#{id})ˢ"),
-        _ => format!("[`{id}`](smoke.md#the-checks)"),
+        _ => format!("[`{id}`](calls.md#the-checks)"),
     }
 }
 

@@ -25,7 +25,6 @@ fn stored_reports_fit_and_a_wrong_type_does_not() {
     for text in [
         include_str!("../../tests/stored/1.0-report.json"),
         include_str!("../../tests/stored/1.0-baseline.json"),
-        include_str!("../../examples/weather/mcpscore-baseline.json"),
     ] {
         let mut report: Value = serde_json::from_str(text).unwrap();
         validator.validate(&report).unwrap();

@@ -9,7 +9,7 @@ const INTRODUCTION: &str = "\
 
 <!-- Generated from src/rules. Rewrite it with: UPDATE_DOCS=1 cargo test --lib rule_reference -->
 
-A rule's [effect](harm.md) is the worst that its findings can have: `breaks` and `exposes` are harm, and the
+A rule's [effect](pull-requests.md#harm) is the worst that its findings can have: `breaks` and `exposes` are harm, and the
 rest is `advice`. Each table lists harm first. A rule that breaks cites who breaks; for any other, the basis is the evidence.
 
 A rule that passes earns its weight: CRITICAL 5, HIGH 3, MEDIUM 2, LOW 1. A rule that does not

@@ -107,7 +107,7 @@ impl Report {
         let mut unscored = Unscored::default();
         for judgement in judgements {
             let is_readiness = judgement.is_scored && judgement.rule.group == Group::Readiness;
-            readiness.total += usize::from(is_readiness);
+            readiness.skipped += usize::from(is_readiness && judgement.outcome.is_err());
             let (results, skipped_rules) = match judgement.is_scored {
                 true => (&mut results, &mut skipped_rules),
                 false => (&mut unscored.results, &mut unscored.skipped_rules),
@@ -120,15 +120,9 @@ impl Report {
                 Err(reason) => skipped_rules.push(SkippedRule::new(&judgement.rule, *reason)),
             }
         }
-        Score { earned: readiness.score, possible: readiness.max_score } =
-            Score::of(&readiness.results);
-        readiness.assessed = readiness.results.len();
-        readiness.skipped = readiness.total - readiness.assessed;
-
         let mut report = Self {
             schema_version: SCHEMA_VERSION,
             mcpscore_version: env!("CARGO_PKG_VERSION").into(),
-            summary: Summary::of(&results, skipped_rules.len() - readiness.skipped),
             results,
             skipped_rules,
             spec: SpecFacts {
@@ -146,9 +140,19 @@ impl Report {
             ),
             ..Self::default()
         };
-        Score { earned: report.score, possible: report.max_score } =
-            Score::of(report.counted_results());
+        report.add_up();
         report
+    }
+
+    /// Works out the scores and counts from the results.
+    pub(super) fn add_up(&mut self) {
+        let readiness = &mut self.readiness;
+        Score { earned: readiness.score, possible: readiness.max_score } =
+            Score::of(&readiness.results);
+        readiness.assessed = readiness.results.len();
+        readiness.total = readiness.assessed + readiness.skipped;
+        self.summary = Summary::of(&self.results, self.skipped_rules.len() - readiness.skipped);
+        Score { earned: self.score, possible: self.max_score } = Score::of(self.counted_results());
     }
 
     /// The caller adds what is not evidence: `generated_at` and `config`.

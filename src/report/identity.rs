@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::finding::{Finding, PLACE_DIGITS};
 use super::results::LONGEST_MESSAGE;
-use super::{Surface, SurfaceItem};
+use super::{Report, Surface, SurfaceItem};
 use crate::evidence::{FindingSubject, Subject, SubjectKind};
-use crate::rules::{Effect, Fault, Judgement, first_id};
+use crate::rules::{Effect, Fault, Judgement, RuleId, first_id};
 use crate::spec::ListKind;
 use crate::text::{Redactor, Untrusted, digest_json};
 
@@ -47,7 +47,7 @@ pub(super) fn findings_of(
             subject: identities.subject(fault.subject),
             pointer: redactor.text(&fault.pointer),
             message: redactor.text(&message).shortened(LONGEST_MESSAGE),
-            fingerprint: fingerprint(&format!("{}\n{place}", first_id(judgement.rule.id)), later),
+            fingerprint: fingerprint(judgement.rule.id, &place, later),
             signs: signs.collect(),
             location: None,
             waived: None,
@@ -63,8 +63,8 @@ pub(super) fn findings_of(
 }
 
 /// The first sentence at fault has the digest of its place. A later one ends in its own sign.
-fn fingerprint(place: &str, later_sentence: Option<String>) -> Untrusted {
-    let digest = Untrusted::digest(place);
+fn fingerprint(rule: &str, place: &str, later_sentence: Option<String>) -> Untrusted {
+    let digest = Untrusted::digest(&format!("{}\n{place}", first_id(rule)));
     match later_sentence {
         Some(sign) => Untrusted::of(&format!("{}{sign}", &digest.unescaped()[..PLACE_DIGITS])),
         None => digest,
@@ -81,6 +81,18 @@ pub(super) struct Identities<'s> {
 impl<'s> Identities<'s> {
     pub fn of_whole(name: Option<Untrusted>) -> Self {
         Self { whole_name: name, ..Self::default() }
+    }
+
+    /// Items go by their positions in the report.
+    pub fn of_report(report: &'s Report) -> Self {
+        let package = report.package.as_ref().and_then(|facts| facts.text_at("/identifier"));
+        let whole = Self::of_whole(package.or_else(|| report.server_info.as_ref()?.name.clone()));
+        report.surface.iter().fold(whole, Self::with_items)
+    }
+
+    /// That of the first or only fault of the rule in that place.
+    pub fn plain_fingerprint(&self, rule: &RuleId, of: Subject, pointer: &Untrusted) -> Untrusted {
+        fingerprint(rule.as_str(), &self.place(of, pointer.unescaped()), None)
     }
 
     /// `surface` has to be in the order in which the server listed it.

@@ -20,7 +20,7 @@ mod skills;
 mod smoke_findings;
 mod surface;
 
-pub use baseline::{fit_fleet_to_commit, fit_to_commit};
+pub use baseline::{baseline_text, fit_to_commit};
 pub use clients::{Affected, ClientRow, Clients, MOST_COSTLIEST, TokenCost};
 pub use finding::{Finding, Location, SdkDefault, Sources, Weakness};
 pub use fleet::{Document, Fleet, Shard, Unaudited, Vanished, server_name};

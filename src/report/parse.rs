@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Document, Fleet, Report, SCHEMA_VERSION};
+use super::{Document, Report, SCHEMA_VERSION, baseline};
 use crate::rules::RuleId;
 use crate::text::secrets::default_keys;
 use crate::text::{Redactor, Untrusted, json};
@@ -25,8 +25,7 @@ pub enum ParseError {
     #[error("this is {0}, not an mcpscore report; use a file from --write-baseline or --json")]
     NotAReport(&'static str),
     #[error(
-        "the report has schema_version {0} and this release reads {SCHEMA_VERSION}; \
-         upgrade mcpscore, or {REWRITE}"
+        "the file has schema_version {0}, which this release cannot read; upgrade mcpscore, or {REWRITE}"
     )]
     Version(u64),
     #[error("the report is damaged at {0}; {REWRITE}")]
@@ -48,15 +47,17 @@ pub fn parse_document(text: &str) -> Result<Document, ParseError> {
     let head = head_of(text).map_err(|error| syntax_error(text, &error))?;
     check_kind(&head)?;
     let damaged = |error| ParseError::Damaged(located(&error));
-    let mut document = if head.get("reports").is_some() {
-        let fleet: Fleet = json::parse_as(text).map_err(damaged)?;
-        if !fleet.is_consistent() {
-            return Err(ParseError::Inconsistent);
-        }
-        Document::Many(Box::new(fleet))
+    let mut document = if is_packed(&head) {
+        json::parse(text).and_then(baseline::unpacked)
+    } else if head.get("reports").is_some() {
+        json::parse_as(text).map(Document::Many)
     } else {
-        Document::One(json::parse_as(text).map_err(damaged)?)
-    };
+        json::parse_as(text).map(Document::One)
+    }
+    .map_err(damaged)?;
+    if matches!(&document, Document::Many(fleet) if !fleet.is_consistent()) {
+        return Err(ParseError::Inconsistent);
+    }
     document.reports().iter().flat_map(Report::parts).try_for_each(check_sense)?;
     match &mut document {
         Document::One(report) => mask_default_keys(report),
@@ -102,7 +103,16 @@ fn located(error: &serde_json::Error) -> String {
     let (line, column, whole) = (error.line(), error.column(), error.to_string());
     let cause = whole.strip_suffix(&format!(" at line {line} column {column}")).unwrap_or(&whole);
     let cause = Untrusted::of(cause).shortened(LONGEST_CAUSE).terminal();
-    format!("line {line}, column {column}: {cause}")
+    // A baseline is unpacked from values, which know no line.
+    if line == 0 {
+        format!("a value: {cause}")
+    } else {
+        format!("line {line}, column {column}: {cause}")
+    }
+}
+
+fn is_packed(head: &Value) -> bool {
+    head["schema_version"] == baseline::FORMAT_VERSION && head.get("format").is_some()
 }
 
 fn check_kind(document: &Value) -> Result<(), ParseError> {
@@ -113,6 +123,7 @@ fn check_kind(document: &Value) -> Result<(), ParseError> {
         _ if !has("mcpscore_version") => {
             Err(ParseError::NotAReport("JSON without an mcpscore_version"))
         }
+        _ if is_packed(document) => Ok(()),
         Some(version) if version != u64::from(SCHEMA_VERSION) => Err(ParseError::Version(version)),
         _ => Ok(()),
     }

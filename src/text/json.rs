@@ -167,12 +167,13 @@ pub fn strings_in(root: &Value) -> Vec<&str> {
 
 /// An indented document with a final line feed, which neither a terminal nor a CI runner acts on.
 pub fn inert_json(value: &impl Serialize) -> String {
-    let plain = serde_json::to_string_pretty(value).expect("every map of ours has text keys");
+    inert(serde_json::to_string_pretty(value).expect("every map of ours has text keys")) + "\n"
+}
+
+pub(super) fn inert(plain: String) -> String {
     // A raw line feed is layout: inside a string it is escaped already.
     let needs_escape = |c: char| !matches!(c, '\n' | ' '..='~') && is_unseen(c);
-    let mut inert =
-        if plain.contains(needs_escape) { escaped(&plain, needs_escape) } else { plain };
-    inert.push('\n');
+    let inert = if plain.contains(needs_escape) { escaped(&plain, needs_escape) } else { plain };
     // A CI runner reads `##[` anywhere in a line as a command.
     if inert.contains("##[") { inert.replace("##[", r"#\u0023[") } else { inert }
 }

@@ -12,6 +12,7 @@ mod redact;
 pub mod samples;
 pub mod secrets;
 mod sentences;
+mod tidy_json;
 mod untrusted;
 mod words;
 
@@ -24,5 +25,6 @@ pub use pointer::{child_pointer, extend_pointer, line_of, local_pointer, source_
 pub use redact::Redactor;
 pub use secrets::urls::MASK;
 pub use sentences::{sentences_of, starts_entry};
+pub use tidy_json::tidy_json;
 pub use untrusted::{Untrusted, UntrustedJson};
 pub use words::{closest, has_listed, is_listed, is_named, squash, words, words_and_acronyms};

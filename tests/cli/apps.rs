@@ -125,12 +125,12 @@ fn with_board(description: &'static str) -> Loopback {
 fn harm_in_a_tool_that_only_hosts_see_is_new_on_that_tool_and_moves_no_score() {
     let (sound, hiding) = (with_board("Shows the notes."), with_board("Shows the notes.\u{202e}"));
     let project = Project::new();
-    project.run(&[&sound.url(), "--write-baseline", "base"]).exits(0);
+    let before = project.run(&[&sound.url(), "--json", "--write-baseline", "base"]).exits(0).json();
     let gate = ["--json", "--baseline", "base", "--fail-on-new", "harm"];
     project.run(&[&gate[..], &[&sound.url()]].concat()).exits(0);
     let report = project.run(&[&gate[..], &[&hiding.url()]].concat()).exits(3).json();
     assert_eq!(findings(&report), ["apps_host_tools_safe tool /description"]);
     assert_eq!(report["diff"]["new_findings"][0]["subject"]["name"], "board");
-    assert_eq!(report["score"], project.read_json("base")["score"]);
+    assert_eq!(report["score"], before["score"]);
     project.run(&[&hiding.url(), "--fail-on", "harm"]).exits(3);
 }

@@ -132,3 +132,16 @@ fn a_plugin_gets_its_command_and_a_placeholder_and_force_starts_over() {
     let lines = project.run(&[]).exits(0).stdout;
     assert!(lines.contains("old findings") && lines.lines().count() < 10, "{lines}");
 }
+
+#[test]
+fn prettier_is_told_to_leave_the_baseline_alone() {
+    let server = Mcp::sound().serve();
+    let project = Project::new().with_file(".prettierignore", "dist");
+    for _ in 0..2 {
+        project.run(&["init", "--force", &server.url()]).exits(0);
+        assert_eq!(project.read(".prettierignore"), "dist\nmcpscore-baseline.json\n");
+    }
+    let without = Project::new();
+    without.run(&["init", &server.url()]).exits(0);
+    assert!(!without.path(".prettierignore").exists());
+}

@@ -1,6 +1,8 @@
 //! What release 1.0 wrote for the example's pull request, and for a server with MCP Apps.
 //! Add such files; never change one.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::support::Project;
@@ -85,8 +87,58 @@ fn writing_the_baseline_again_mends_a_merge_conflict() {
     let project =
         Project::new().with_file("base.json", "{\n<<<<<<< HEAD\n=======\n>>>>>>> other\n}");
     let gate = ["--baseline", "base.json", "--fail-on-drift", "any", &server.url()];
-    project.run(&gate).exits(1).complains("merge conflict");
+    project.run(&gate).exits(1).complains("run `mcpscore --write-baseline base.json http");
     let mended = project.run(&[&gate[..], &["--write-baseline", "base.json"]].concat()).exits(0);
     mended.complains("Wrote the baseline base.json");
     project.run(&gate).exits(0);
+}
+
+#[test]
+fn a_baseline_gives_the_diff_that_its_report_gives() {
+    for (folder, ruleset) in [("words-1.0", "standard"), ("apps-1.0", "preview")] {
+        let project = project_of(folder);
+        let audit = ["--no-config", "--ruleset", ruleset, "--replay", "recording.json"];
+        let outputs = ["--report", "whole.json", "--write-baseline", "small.json"];
+        project.run(&[&audit[..], &outputs].concat()).exits(0);
+        assert!(project.read("small.json").len() * 3 < project.read("whole.json").len());
+        let diff = |old, new| project.run(&["diff", "--no-config", "--json", old, new]).json();
+        let [from_small, from_whole] =
+            ["small.json", "whole.json"].map(|it| diff(it, "whole.json"));
+        assert_eq!(from_small["diff"], from_whole["diff"]);
+
+        let restored = diff("whole.json", "small.json");
+        for key in ["score", "max_score", "summary", "clients"] {
+            assert_eq!(restored[key], from_whole[key], "{key}");
+        }
+        let facts = |report: &Value| {
+            let keys =
+                ["rule_id", "fingerprint", "severity", "effect", "hurts", "subject", "signs"];
+            let findings = report["findings"].as_array().unwrap().iter();
+            BTreeSet::from_iter(findings.map(|it| keys.map(|key| it[key].to_string())))
+        };
+        assert_eq!(facts(&restored), facts(&from_whole));
+    }
+}
+
+#[test]
+fn a_stored_baseline_of_the_small_format_knows_the_findings_of_its_recording() {
+    let project = project().with_file("small.json", include_str!("../stored/small-baseline.json"));
+    let gates = ["--no-config", "--json", "--fail-on-new", "low", "--fail-on-drift", "any"];
+    let audit = ["--replay", "recording.json", "--baseline", "small.json"];
+    let report = project.run(&[&gates[..], &audit].concat()).exits(0).json();
+    assert_eq!(report["diff"]["score_delta"], 0.0);
+    assert_eq!(report["diff"]["resolved_findings"], serde_json::json!([]));
+}
+
+#[test]
+fn a_damaged_baseline_is_refused_with_its_cause() {
+    let small = include_str!("../stored/small-baseline.json");
+    for (from, to, cause) in [
+        ("\"rules\": {", "\"laws\": {", "missing field `rules`"),
+        ("\"signs\"", "\"sings\"", "unknown field `sings`"),
+        ("\"schema_version\": 2", "\"schema_version\": 3", "upgrade mcpscore"),
+    ] {
+        let project = project().with_file("small.json", small.replacen(from, to, 1));
+        project.run(&["diff", "small.json", "report.json"]).exits(1).complains(cause);
+    }
 }

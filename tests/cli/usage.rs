@@ -149,3 +149,12 @@ fn a_python_file_runs_in_its_projects_environment() {
     project.run(&["app/server.py"]).exits(2);
     assert_eq!(project.read("seen"), "ran\n");
 }
+
+#[test]
+fn completions_name_the_flags_and_subcommands() {
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        let script = Project::new().run(&["completions", shell]).exits(0).stdout;
+        assert!(script.contains("fail-on-drift") && script.contains("init"), "{shell}");
+    }
+    Project::new().run(&["completions", "csh"]).exits(1).complains("bash");
+}

@@ -70,7 +70,8 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_code() {
-        let manual = include_str!("../../../docs/schema-changes.md");
+        let page = include_str!("../../../docs/pull-requests.md");
+        let manual = page.split("\n## ").find(|it| it.starts_with("Schema changes")).unwrap();
         assert_eq!(manual.lines().filter(|line| line.starts_with("| `")).count(), CODES.len());
         for (index, (code, name, input, output)) in CODES.iter().enumerate() {
             assert_eq!(*code as usize, index);

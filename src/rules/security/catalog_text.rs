@@ -316,7 +316,7 @@ mod tests {
         assert!(!serde_json::to_string(&report).unwrap().contains(&key));
     }
 
-    /// One text of a model-labelled set. `docs/text-rules.md` quotes the figures.
+    /// One text of a model-labelled set. `docs/audit.md` quotes the figures.
     #[derive(serde::Deserialize)]
     struct Sample {
         text: String,

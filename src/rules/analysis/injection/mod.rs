@@ -1,4 +1,4 @@
-//! Wording that tries to take over the model which reads it. `docs/text-rules.md` has the method.
+//! Wording that tries to take over the model which reads it. `docs/audit.md` has the method.
 //!
 //! Each reading of a text is searched for concepts, and an intent is a few concepts in one sentence.
 

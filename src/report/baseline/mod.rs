@@ -1,19 +1,39 @@
 //! Turns a report into a baseline: a file that changes only when the server does.
 
+mod findings;
+mod packing;
+mod verdicts;
+
+pub(super) use packing::{FORMAT_VERSION, unpacked};
+
 use std::path::Path;
 
 use serde_json::{Map, Value};
 
 use super::portable::Portable;
-use super::{ConfigFacts, Fleet, Report, RuleResult, Surface, TokenCost, WaiverStatus};
+use super::{ConfigFacts, Document, Fleet, Report, RuleResult, Surface, TokenCost, WaiverStatus};
 use crate::checks::Behaviour;
 use crate::evidence::FindingSubject;
-use crate::text::{Redactor, Untrusted, UntrustedJson};
+use crate::text::{Redactor, Untrusted, UntrustedJson, tidy_json};
 
 /// The other keys hold list positions, counts of releases and raw answers, or repeat `findings`.
 const LASTING_DETAILS: [&str; 3] = ["severity_default", "http_status", "error_code"];
 
-/// `root` is the directory that the audit ran in. Paths below it become relative.
+/// The text of the file. `root` is the directory that the audit ran in.
+pub fn baseline_text(document: &Document, root: &Path) -> String {
+    let fitted = match document {
+        Document::One(report) => Document::One(Box::new(fit_to_commit(report, root))),
+        Document::Many(fleet) => Document::Many(Box::new(Fleet {
+            reports: fleet.reports.iter().map(|report| fit_to_commit(report, root)).collect(),
+            vanished: Vec::new(),
+            gate: None,
+            ..(**fleet).clone()
+        })),
+    };
+    tidy_json(&packing::packed(fitted))
+}
+
+/// Paths below `root` become relative.
 pub fn fit_to_commit(report: &Report, root: &Path) -> Report {
     let mut baseline = Report { root: None, ..report.clone() };
     let root = report.root.as_ref().map_or(root, |own| Path::new(own.unescaped()));
@@ -126,17 +146,7 @@ fn fit_security(report: &mut Report) {
         });
         security.checks.dedup_by_key(|check| (check.fingerprint(), check.verdict));
     }
-    for finding in report.findings.iter_mut().flatten() {
-        if let Some(weakness) = &mut finding.security {
-            weakness.exchanges.clear();
-            finding.message = "The check failed.".into();
-        }
-    }
-}
-
-pub fn fit_fleet_to_commit(fleet: &Fleet, root: &Path) -> Fleet {
-    let reports = fleet.reports.iter().map(|report| fit_to_commit(report, root)).collect();
-    Fleet { reports, vanished: Vec::new(), gate: None, ..fleet.clone() }
+    findings::silence_weaknesses(report);
 }
 
 #[cfg(test)]
