@@ -1,4 +1,4 @@
-"""Audits a minimal server on each official SDK, and checks src/collect/project/sdk_defaults.tsv against it.
+"""Audits a minimal server on each SDK, and checks src/collect/project/sdk_defaults.tsv against it.
 
     cargo build --examples --bins && python3 bench/sdks/measure.py [SERVER...]
 
@@ -44,6 +44,9 @@ SERVERS = {
     "typescript-2": Server("@modelcontextprotocol/server", NODE, styles=[[], ["--modern"]]),
     "python-1": Server("mcp", PYTHON, "python-2"),
     "python-2": Server("mcp", PYTHON),
+    "fastmcp-2": Server("fastmcp", PYTHON, "fastmcp-4"),
+    "fastmcp-3": Server("fastmcp", PYTHON, "fastmcp-4"),
+    "fastmcp-4": Server("fastmcp", PYTHON),
     "rust-1": Server("rmcp", [str(EXAMPLES / "legacy-sdk")], "rust-3"),
     "rust-3": Server("rmcp", [str(EXAMPLES / "quick-start")]),
 }

@@ -1,4 +1,4 @@
-//! The official SDK that a server is built on, and what a minimal server on it was measured to fail.
+//! The SDK or framework that a server is built on, and what a minimal server on it was measured to fail.
 
 use std::path::Path;
 
@@ -20,17 +20,20 @@ pub struct Sdk {
     is_stateless: Option<bool>,
 }
 
-const MEASURED: [Sdk; 6] = [
+const MEASURED: [Sdk; 9] = [
     sdk(Ecosystem::Node, "@modelcontextprotocol/sdk", 1, Some(false)),
     sdk(Ecosystem::Node, "@modelcontextprotocol/server", 2, None),
     sdk(Ecosystem::Python, "mcp", 1, Some(false)),
     sdk(Ecosystem::Python, "mcp", 2, Some(true)),
+    sdk(Ecosystem::Python, FASTMCP, 2, Some(false)),
+    sdk(Ecosystem::Python, FASTMCP, 3, Some(false)),
+    sdk(Ecosystem::Python, FASTMCP, 4, Some(true)),
     sdk(Ecosystem::Rust, "rmcp", 1, Some(false)),
     sdk(Ecosystem::Rust, "rmcp", 3, Some(true)),
 ];
 
-/// Frameworks that bring an SDK along, and have defaults of their own.
-const FRAMEWORKS: [&str; 1] = ["fastmcp"];
+/// It brings an SDK along, and has defaults of its own. npm has another framework of this name.
+const FASTMCP: &str = "fastmcp";
 
 /// A row of the table.
 #[derive(Clone, Copy, Debug)]
@@ -73,19 +76,20 @@ const fn sdk(ecosystem: Ecosystem, name: &'static str, major: u64, stateless: Op
 }
 
 impl Project {
-    /// None unless the nearest manifest, its lock file and the server's era leave exactly one.
+    /// None unless the nearest manifest, its lock file and the server's era leave exactly one SDK.
+    /// An open range installs its newest major version.
     pub fn sdk(&self, era: Era) -> Option<&'static Sdk> {
         let script = self.starts.first().map(|start| start.as_path());
         let ecosystem = script.and_then(Path::extension).and_then(Ecosystem::of_script);
         let declared = Dependencies::nearest(&self.root, &self.folders(None), ecosystem);
-        let mut fitting = MEASURED.iter().filter(|sdk| {
+        let mut fitting = MEASURED.iter().rev().filter(|sdk| {
             let own = declared.iter().find(|it| it.ecosystem == sdk.ecosystem);
             sdk.is_stateless.is_none_or(|is_stateless| is_stateless == era.is_stateless())
                 && own.is_some_and(|own| {
-                    own.admits(sdk.name, sdk.major) && !FRAMEWORKS.iter().any(|it| own.has(it))
+                    own.admits(sdk.name, sdk.major) && (sdk.name == FASTMCP || !own.has(FASTMCP))
                 })
         });
-        fitting.next().filter(|_| fitting.next().is_none())
+        fitting.next().filter(|newest| fitting.all(|it| it.name == newest.name))
     }
 }
 
@@ -119,7 +123,7 @@ mod tests {
         let required = |line, era| detected(&[("requirements.txt", line)], era).map(|it| it.1);
         assert_eq!(required("\u{feff}MCP[cli] >= 1.2  # 3.0", Era::Dual), Some(2));
         assert_eq!(required("mcp>=1.2; python_version < '3'", Era::Legacy), Some(1));
-        for other in ["mcp>=1.2,<2", "mcp==3.0.1", "mcp-types", "fastmcp\nmcp==2.1", "# mcp"] {
+        for other in ["mcp>=1.2,<2", "mcp==3.0.1", "mcp-types", "fastmcp<4\nmcp==2.1", "# mcp"] {
             assert_eq!(required(other, Era::Dual), None, "{other}");
         }
         let manifest = ("pyproject.toml", "[project]\nname = 'a'\ndependencies = ['mcp']");
@@ -128,6 +132,15 @@ mod tests {
         assert_eq!(detected(&[manifest, ("uv.lock", &lock("3.0.0"))], Era::Dual), None);
         let poetry = ("pyproject.toml", "[tool.poetry.dependencies]\nmcp = {version = '^1.9'}");
         assert_eq!(detected(&[poetry], Era::Legacy), Some(("mcp", 1)));
+    }
+
+    #[test]
+    fn fastmcp_answers_for_the_sdk_that_it_brings() {
+        let found = |lines, era| detected(&[("requirements.txt", lines)], era);
+        assert_eq!(found("mcp\nfastmcp>=2.3", Era::Dual), Some((FASTMCP, 4)));
+        assert_eq!(found("mcp\nfastmcp>=2.3", Era::Legacy), Some((FASTMCP, 3)));
+        assert_eq!(found("fastmcp==2.14.1", Era::Legacy), Some((FASTMCP, 2)));
+        assert_eq!(found("fastmcp==0.4.1\nmcp", Era::Legacy), None);
     }
 
     #[test]
