@@ -1,5 +1,5 @@
 # The [[servers]] of mcpscore.toml in four shards, joined into one comment and one gate.
-# Make `merge` the required check. See docs/fleet.md.
+# Make `merge` the required check. See docs/ci.md.
 name: mcpscore
 
 on:

@@ -61,7 +61,10 @@ impl<'a> Context<'a> {
                 && !secrets::looks_secret(&name.replace('_', "!"));
             let name = if is_name { name } else { "it names" };
             let cause = format!("{label}: the environment variable {name} is not set");
-            Error::usage(cause, "Set the variable, or remove the option.")
+            Error::usage(
+                cause,
+                "Set the variable, or take it out of the command line or the config.",
+            )
         })
     }
 

@@ -41,7 +41,7 @@ impl Decision<'_> {
             );
             let shares = if shares.is_empty() { shares } else { format!(": {shares}") };
             self.gate.fail(&format!(
-                "The catalog{whose} costs about {} tokens, over the budget of {budget}{shares}.",
+                "The catalog{whose} costs about {} tokens, over the budget of {budget}{shares}. Shorten it, or raise the budget.",
                 cost.tokens
             ));
         }

@@ -206,7 +206,7 @@ impl<'r> Decision<'r> {
     fn limit_drop(&mut self, label: &str, part: &Report, delta: Option<f64>, limit: f64) {
         let Some(fall) = delta.map(|delta| -delta).filter(|fall| *fall > limit) else { return };
         self.fail_for_change(&format!(
-            "{label} fell by {fall} points, more than the {limit} allowed."
+            "{label} fell by {fall} points, more than the {limit} allowed. Mend what regressed."
         ));
         if let Some(diff) =
             self.report.diff.as_ref().filter(|_| self.acceptance != Acceptance::Given)

@@ -44,7 +44,9 @@ impl<'r> Decision<'r> {
         self.require_listings(lists);
         let is_explained = report.partial || (report.catalog_only && lists_nothing(report));
         if !is_explained && report.parts().all(|part| part.all_results().next().is_none()) {
-            self.gate.fail("No rule was judged, so there is nothing to pass.");
+            self.gate.fail(
+                "No rule was judged, so there is nothing to pass. Turn some on under [rules].",
+            );
         }
         if lists == ListKind::ALL && report.has_unread_skills() {
             match report.unread_skill_files() {
@@ -83,7 +85,7 @@ impl<'r> Decision<'r> {
 
     fn fail_for_unread(&mut self, method: &str) {
         self.gate.fail(&format!(
-            "The answer to {method} could not be read in full, so some items were never judged."
+            "The answer to {method} could not be read in full, so some items were never judged. See that the server serves every page."
         ));
     }
 
@@ -134,7 +136,7 @@ impl<'r> Decision<'r> {
 
     pub(super) fn fail_for_lost_coverage(&mut self) {
         let lost = named(self.lost_rules());
-        self.gate.fail(&format!("Coverage was lost. Judged in the baseline, but not now: {lost}."));
+        self.gate.fail(&format!("Coverage was lost. Judged in the baseline, but not now: {lost}. Run again with --verbose to see which request got no answer."));
     }
 }
 

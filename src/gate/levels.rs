@@ -50,7 +50,7 @@ impl Decision<'_> {
                 self.blame_rules(report.readiness.results.iter(), report.all_findings());
             }
         } else if !report.partial {
-            self.gate.fail("Readiness could not be judged: its probes got no usable answer.");
+            self.gate.fail("Readiness could not be judged: its probes got no usable answer. Run again, with a longer --timeout if the server is slow.");
         }
     }
 
@@ -108,7 +108,7 @@ impl Decision<'_> {
         let at_worst = Score { possible: score.possible.saturating_add(unseen), ..score };
         let percentage = score.percentage();
         if percentage < minimum {
-            self.gate.fail(&format!("{label} is {percentage}%, below the minimum of {minimum}%."));
+            self.gate.fail(&format!("{label} is {percentage}%, below the minimum of {minimum}%. Mend the weightiest findings, which --verbose lists."));
         } else if at_worst.percentage() < minimum {
             self.fail_for_lost_coverage();
         }

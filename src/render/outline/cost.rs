@@ -17,10 +17,14 @@ pub fn lines(view: &View) -> Section {
         None => TokenCost::of(surface),
     };
     let delta = report.diff.as_ref().and_then(|diff| diff.token_delta);
+    if view.is_brief() && delta == Some(0) && view.in_diff(|it| &it.token_changes).is_empty() {
+        return Section::default();
+    }
     let delta = delta.map(|delta| format!(" ({})", signed(delta as f64)));
     let bound = if has_all { "about" } else { "at least" };
     let total = Tone::Key.on("Catalog cost:") + format!(" {bound} {} tokens", cost.tokens);
-    let total = total + delta + ", " + Tone::Dim.on("at " + prose(&cost.method));
+    let method = (!view.is_brief()).then(|| ", " + Tone::Dim.on("at " + prose(&cost.method)));
+    let total = total + delta + method;
     let changes = view.in_diff(|diff| &diff.token_changes).iter().take(MOST_COSTLIEST);
     let tools = joined(changes.map(share), ", ");
     let tools = (!tools.is_empty()).then(|| "Most changed in cost: " + tools);

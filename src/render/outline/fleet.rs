@@ -107,6 +107,9 @@ pub fn ending(fleet: &Fleet) -> Vec<Section> {
     let gate = fleet.gate.as_ref();
     let tone = if gate.is_some_and(|gate| gate.passed) { Tone::Good } else { Tone::Bad };
     let notes = gate.iter().flat_map(|gate| &gate.notes).map(|it| Row::line("note: " + prose(it)));
-    let verdict = Row::line(tone.on(headline(fleet))).over(summary::reasons(gate)).over(notes);
-    errors.chain([Section::untitled(table), Section::untitled([verdict])]).collect()
+    let brief = gate.map(|gate| summary::without_repeats(gate, &fleet.reports));
+    let verdict = Row::line(tone.on(headline(fleet))).over(summary::reasons(brief.as_ref()));
+    let last =
+        [verdict.over(notes)].into_iter().chain(super::intended::for_findings(&fleet.reports));
+    errors.chain([Section::untitled(table), Section::untitled(last)]).collect()
 }

@@ -60,7 +60,7 @@ const SECTIONS: &[Entry] = &[
     (&[Markdown], Open, matrix::whole),
     (&[Terminal, Markdown], Open, rules::lost),
     (&[Terminal], Open, rules::passing_now),
-    (&[Terminal], Open, rules::dropped),
+    (&[Terminal], Open, |view| unless_brief(view, rules::dropped)),
     (&[Terminal], Open, |view| unless_brief(view, clients::losses)),
     (&[Terminal], Open, checks::smoke),
     (&[Terminal], Open, checks::security),
@@ -91,6 +91,7 @@ const SECTIONS: &[Entry] = &[
     (&[Terminal], Foot, summary::notes),
     // Last, where the eye comes to rest.
     (&[Terminal], Foot, summary::verdict),
+    (&[Terminal], Foot, intended::next_step),
     (&[Junit], Foot, |view| summary::gate_case(view.report.gate.as_ref())),
 ];
 

@@ -1,6 +1,6 @@
 //! What is said of the whole audit: its subject and verdict, and what limits their meaning.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::section::{Kind, Outcome, Row, Section, capped};
 use super::text::{Span, Text, Tone, joined, name, prose, quoted, sentence, words};
@@ -53,7 +53,20 @@ pub fn verdict(view: &View) -> Section {
         view.is_brief().then(|| words(score) + delta.map(|it| format!(" ({})", signed(it))));
     // Of many servers, the one verdict at the end has the reasons.
     let own = gate.filter(|_| view.report.name.is_none());
-    Section::untitled([Row::line(tone.on(title) + score).over(reasons(own))])
+    let own = own.map(|gate| without_repeats(gate, [view.report]));
+    Section::untitled([Row::line(tone.on(title) + score).over(reasons(own.as_ref()))])
+}
+
+/// A reason ends with who is hurt, for those who read it alone. Beside its finding it need not.
+pub fn without_repeats<'r>(gate: &Gate, shown: impl IntoIterator<Item = &'r Report>) -> Gate {
+    let harm = shown.into_iter().flat_map(Report::open_harm);
+    let told = BTreeSet::from_iter(harm.filter_map(|finding| finding.hurts.as_ref()));
+    let told = Vec::from_iter(told.into_iter().map(|hurts| format!(" {}", hurts.visible())));
+    let reasons = gate.reasons.iter().map(|reason| {
+        let cut = told.iter().find_map(|ending| reason.unescaped().strip_suffix(ending));
+        cut.map_or(reason.clone(), Untrusted::of)
+    });
+    Gate { reasons: reasons.collect(), ..gate.clone() }
 }
 
 pub fn headline(View { report, .. }: &View) -> Section {

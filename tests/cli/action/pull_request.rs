@@ -1,4 +1,4 @@
-//! The pull request of `examples/pull-request`, and the comment that the README shows for it.
+//! The pull request of `examples/pull-request`, and the comment that the manual shows for it.
 
 use std::path::Path;
 
@@ -94,18 +94,32 @@ fn the_advised_command_holds_no_credential() {
     assert!(comment.contains("--header 'X-Team: …'") && !comment.contains("sesame"), "{comment}");
 }
 
-#[test]
-fn the_readme_shows_the_real_comment() {
-    // Links become relative, so that they lead to the example wherever the README is read.
-    let blob = Regex::new("https://github.example/[^>]*/blob/feed/").unwrap();
-    let summary = failed_pull_request().summary();
-    let comment = blob.replace_all(summary.trim_end(), "");
+/// Puts `comment` between the marks of a page, as a quotation.
+fn assert_shown_in(page: &str, comment: &str) {
     let quoted: String =
         comment.lines().map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect();
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/README.md");
-    let readme = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(page);
+    let text = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
     let [start, end] = MARKS;
-    let (before, rest) = readme.split_once(start).unwrap();
+    let (before, rest) = text.split_once(start).unwrap();
     let fresh = format!("{before}{start}\n{quoted}\n{end}{}", rest.split_once(end).unwrap().1);
-    crate::generated::assert_current("README.md", &fresh);
+    crate::generated::assert_current(page, &fresh);
+}
+
+#[test]
+fn the_example_shows_the_real_comment() {
+    // Links become relative, so that they lead to the example wherever the page is read.
+    let blob = Regex::new("https://github.example/[^>]*/blob/feed/examples/pull-request/").unwrap();
+    let summary = failed_pull_request().summary();
+    assert_shown_in("examples/pull-request/README.md", &blob.replace_all(summary.trim_end(), ""));
+}
+
+#[test]
+fn the_readme_shows_how_a_real_comment_opens() {
+    let step = failed_pull_request();
+    step.project.run(&["--write-baseline", BASELINE, "--stdio", "words", "after"]).exits(0);
+    step.run().exits(3);
+    let comment = step.github.comments().pop().unwrap();
+    let opening = comment[comment.find("## ").unwrap()..].split("\n\n").take(2);
+    assert_shown_in("README.md", &Vec::from_iter(opening).join("\n\n"));
 }
