@@ -45,5 +45,7 @@ mod stored;
 mod streamable;
 mod streams;
 mod support;
+#[cfg(unix)]
+mod tutorial;
 mod usage;
 mod wire;
