@@ -15,6 +15,9 @@ defaults:
 env:
   RUSTUP_TOOLCHAIN: "1.95"
   IMAGE: ${{ vars.IMAGE }}
+  MATURIN: 1.17.3
+  NPM: 11.19.1
+  UV: 0.12.21
 
 jobs:
   plan:
@@ -79,6 +82,42 @@ jobs:
           name: binary-${{ matrix.target }}
           path: dist/
           if-no-files-found: error
+      - name: Build the wheel
+        run: |
+          # The binary is static, so one wheel serves both C libraries.
+          tags=()
+          if [ "$RUNNER_OS" = Linux ]; then
+            tags=(--compatibility manylinux_2_17 musllinux_1_2)
+            export "CC_${TARGET//-/_}=musl-gcc"
+          fi
+          pipx run "maturin==$MATURIN" build --profile dist --target "$TARGET" --out wheels "${tags[@]}"
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: package-${{ matrix.target }}
+          path: wheels/
+          if-no-files-found: error
+
+  npm:
+    needs: binary
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: binary-*
+          merge-multiple: true
+          path: dist
+      - run: node packaging/npm/pack.js dist tarballs
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: package-npm
+          path: tarballs/
+          if-no-files-found: error
 
   # Each on a runner of its own architecture, so nothing is emulated.
   image:
@@ -115,7 +154,7 @@ jobs:
           docker push "$IMAGE:$TAG"
 
   publish:
-    needs: [plan, image]
+    needs: [plan, image, npm]
     runs-on: ubuntu-24.04
     timeout-minutes: 20
     permissions:
@@ -132,6 +171,11 @@ jobs:
           pattern: binary-*
           merge-multiple: true
           path: dist
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: package-*
+          merge-multiple: true
+          path: packages
       - name: Join the images, and pin the result
         env:
           GH_TOKEN: ${{ github.token }}
@@ -157,9 +201,34 @@ jobs:
             commit --message "Release $VERSION"
           git push origin "HEAD:refs/tags/v$VERSION"
           if [[ $VERSION == *-* ]]; then
-            gh release create "v$VERSION" dist/* --verify-tag --generate-notes --prerelease
+            gh release create "v$VERSION" dist/* packages/* --verify-tag --generate-notes --prerelease
           else
-            gh release create "v$VERSION" dist/* --verify-tag --generate-notes
+            gh release create "v$VERSION" dist/* packages/* --verify-tag --generate-notes
             # Last, so that the major tag never names files that are not there yet.
             git push --force origin "HEAD:refs/tags/v${VERSION%%.*}"
           fi
+
+  registries:
+    needs: [plan, publish]
+    if: vars.PUBLISH_PACKAGES == 'true'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    environment: registries
+    permissions:
+      id-token: write # trusted publishing
+    env:
+      VERSION: ${{ needs.plan.outputs.version }}
+    steps:
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: package-*
+          merge-multiple: true
+          path: packages
+      - run: pipx run "uv==$UV" publish --trusted-publishing always packages/*.whl
+      - name: Publish the binaries, and then the launcher that needs them
+        run: |
+          tag=latest
+          [[ $VERSION != *-* ]] || tag=next
+          for tarball in packages/mcpscore-cli-[a-z]*.tgz "packages/mcpscore-cli-$VERSION.tgz"; do
+            npx --yes "npm@$NPM" publish --tag "$tag" "./$tarball"
+          done
