@@ -11,12 +11,17 @@ pub(super) fn go(folder: &Folder) -> Server {
         let mut sources = children(path).into_iter().filter(|file| file.ends_with(".go"));
         sources.any(|file| read(&file).lines().any(|line| line.trim_end() == "package main"))
     };
-    let places = [owned(&["."]), children("./cmd"), owned(&["./cmd", "./server"])].concat();
-    let program = project::likeliest(places.into_iter().filter(is_program).map(|path| (path, ())));
+    let is_named = |path: &String| path.contains("mcp") || path.contains("server");
+    let named = children(".").into_iter().filter(is_named).collect();
+    let mut programs =
+        [owned(&["."]), children("./cmd"), owned(&["./cmd", "./src"]), named].concat();
+    programs.retain(is_program);
+    programs.sort_by_key(|path| project::unlikeliness(path));
+    // Any other program could be a generator or a migration, which is not ours to run.
+    let tried = programs.iter().enumerate().filter(|(at, path)| *at == 0 || is_named(path));
     let manifest = read("go.mod");
     Server {
-        command: program.map(|(path, ())| owned(&["go", "run", &path])).unwrap_or_default(),
-        names_an_sdk: manifest.contains("mcp-go") || manifest.contains("modelcontextprotocol"),
+        names_an_sdk: manifest.contains("mcp") || manifest.contains("modelcontextprotocol"),
         toolchain: Toolchain {
             setup: Some((SETUP_GO, folder.version("go", &["go.mod"], "stable"))),
             prepare: owned(&["go mod download"]),
@@ -24,7 +29,7 @@ pub(super) fn go(folder: &Folder) -> Server {
             starts_slowly: true,
             ..Toolchain::default()
         },
-        ..Server::default()
+        ..Server::run_by(tried.map(|(_, path)| owned(&["go", "run", path])))
     }
 }
 
@@ -52,7 +57,8 @@ pub(super) fn rust() -> Result<Server, Error> {
     };
     Ok(Server {
         command,
-        names_an_sdk: manifest["dependencies"].to_string().contains("mcp"),
+        names_an_sdk: format!("{}{}", manifest["dependencies"], manifest["package"]["name"])
+            .contains("mcp"),
         toolchain: Toolchain {
             prepare: owned(&["cargo build"]),
             pass_env: words("CARGO_HOME CARGO_TARGET_DIR RUSTFLAGS RUSTUP_HOME RUSTUP_TOOLCHAIN"),

@@ -22,11 +22,14 @@ static OF_SMITHERY: Pattern = Pattern::new(&["config."], r#"([A-Z][A-Z0-9_]+)['"
 static VARIABLE: Pattern = Pattern::new(&["_"], r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b");
 static COMPLAINT: Pattern = Pattern::new(
     &[],
-    r"(?i)requir|missing|not (?:set|found|defined|provided|configured)|must be|please (?:set|provide)|KeyError",
+    r"(?i)requir|missing|not (?:set|found|defined|provided|configured)|must be|please|KeyError|env(?:ironment)? var",
 );
 static LOCAL_URL: Pattern =
     Pattern::new(&["://"], r"http://(?:localhost|127\.0\.0\.1|0\.0\.0\.0):\d{2,5}[\w/-]*");
-static PORT: Pattern = Pattern::new(&[], r"(?i)\bport:? +(\d{4,5})\b");
+static PORT: Pattern = Pattern::new(
+    &[],
+    r#"(?i)(?:\bport"?[:= ]+|\b(?:on|at|addr|address)"?[:= ]+"?(?:localhost|[0-9.]+|\[::\])?:)(\d{4,5})\b"#,
+);
 
 impl Hints {
     /// Of the working directory.
@@ -35,7 +38,8 @@ impl Hints {
             (Self::default(), |name: &str| files::read_source(Path::new(name)).unwrap_or_default());
         hints.of_registry(&project::manifest("server.json").unwrap_or_default());
         hints.of_client(&project::manifest(".mcp.json").unwrap_or_default(), true);
-        for block in read("README.md").split("```").skip(1).step_by(2) {
+        let readme = read("README.md");
+        for block in readme.split("```").skip(1).step_by(2) {
             let text = block.split_once('\n').map_or("", |(_, text)| text);
             hints.of_client(&json::parse(text).unwrap_or_default(), false);
         }
@@ -43,6 +47,8 @@ impl Hints {
         for (pattern, text) in texts.iter().chain([&(&OF_SMITHERY, read("smithery.yaml"))]) {
             hints.mentioned.extend(pattern.spans(text).map(|at| text[at].to_owned()));
         }
+        let named = VARIABLE.spans(&readme).map(|at| readme[at].to_owned());
+        hints.mentioned.extend(named.filter(|name| is_credential(name)));
         hints.mentioned.retain(|name| placeholder_of(name).is_some());
         hints
     }
@@ -139,14 +145,23 @@ pub(super) fn placeholder_of(name: &str) -> Option<NamedValue> {
     Some(NamedValue::literal(name, value))
 }
 
+/// `YOUR_API_KEY` is a README's stand-in for a value.
+pub(super) fn is_credential(name: &str) -> bool {
+    name.rsplit('_').next().is_some_and(|last| is_listed("KEY TOKEN SECRET PASSWORD", last))
+        && !is_named(name, "your")
+}
+
 pub(super) fn is_stand_in(value: &str) -> bool {
     words_and_acronyms(value).iter().all(|word| is_listed(STAND_INS, word))
 }
 
 /// The variables that a server's last words ask for.
 pub(super) fn asked_for(output: &str) -> Vec<String> {
-    let complaints = output.lines().filter(|line| COMPLAINT.is_match(line));
-    let names = complaints.flat_map(|line| VARIABLE.spans(line).map(|at| &line[at]));
+    // A validator puts the name and the complaint on lines of their own.
+    let names = output.lines().flat_map(|line| {
+        let named = VARIABLE.spans(line).map(|at| &line[at]);
+        named.filter(|name| is_credential(name) || COMPLAINT.is_match(line))
+    });
     names
         .filter(|name| !name.starts_with("ERR_") && !name.ends_with("_FOUND"))
         .map(str::to_owned)
@@ -179,6 +194,11 @@ mod tests {
         );
         assert!(asked_for("code: 'ERR_MODULE_NOT_FOUND', not found").is_empty());
         assert_eq!(announced("Listening on port 8123")[0], "http://localhost:8123/mcp");
+        for line in ["serving on :8123", "msg=up addr=0.0.0.0:8123", r#"{"port":8123}"#] {
+            assert_eq!(announced(line)[0], "http://localhost:8123/mcp", "{line}");
+        }
+        assert!(announced("at main (server.js:1200:5), at 10:15:2026").is_empty());
+        assert_eq!(asked_for("path: [\n'NOTES_TOKEN'\n],\nmessage: 'Required'"), ["NOTES_TOKEN"]);
     }
 
     #[test]

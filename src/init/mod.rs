@@ -205,7 +205,8 @@ fn conclude(
         outcome.error().into_iter().for_each(|error| console.error(error));
         let prepare = server.toolchain.prepare.join(" && ");
         let step = match prepare.is_empty() || !config.options.server.build.is_empty() {
-            true => "mend that, or correct [server] in the config, then run `mcpscore init` again."
+            true => "mend that and run `mcpscore init --force`, or correct [server] in the config \
+                     and run `mcpscore init` again."
                 .to_owned(),
             false => format!("run `{prepare}`, then `mcpscore init --force`."),
         };
@@ -214,6 +215,12 @@ fn conclude(
     if report.partial {
         console.warn("the audit was partial, so there is nothing to gate on");
         let step = "set MCPSCORE_TOKEN to a token that the server accepts, then run `mcpscore init` again.";
+        return next(step).map(|()| Exit::Unreachable);
+    }
+    if let Some(list) = report.unread_lists().next() {
+        console.warn(&format!("{} fails, so the gate would fail every change", list.method()));
+        let step = "give the server what it needs for that, such as a real database, as in \
+                    `mcpscore init --force --env NAME`.";
         return next(step).map(|()| Exit::Unreachable);
     }
     if let Some(path) = &baseline.path {

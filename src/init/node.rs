@@ -4,21 +4,28 @@ use serde_json::Value;
 
 use super::project::{self, Folder, Server, Toolchain, has, owned, words};
 use super::subfolders;
-use crate::support::Error;
+use crate::support::{Error, read_lossy};
+use crate::text::{Pattern, is_listed};
 
 const SETUP: &str = "actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0";
+const FRAMEWORKS: &str = "fastmcp mcp-framework mcp-handler tmcp xmcp";
 const IMAGE_VERSION: &str = "24";
 /// Node comes without corepack from version 25 on.
 const COREPACK: [&str; 2] =
     ["command -v corepack || npm install --global corepack", "corepack enable"];
-const USUAL_FILES: [&str; 6] =
-    ["server.js", "server.mjs", "index.js", "index.mjs", "src/server.js", "src/index.js"];
-const LOCK_FILES: [(&str, &str, &str); 4] = [
+const BUN: &str = "npm install --global bun";
+const USUAL_FILES: &str = "server.js server.mjs index.js index.mjs src/server.js src/index.js \
+    server.ts index.ts src/server.ts src/index.ts";
+const LOCK_FILES: [(&str, &str, &str); 6] = [
     ("pnpm-lock.yaml", "pnpm", "pnpm install --frozen-lockfile"),
     ("yarn.lock", "yarn", "yarn install --frozen-lockfile"),
     ("package-lock.json", "npm", "npm ci"),
     ("npm-shrinkwrap.json", "npm", "npm ci"),
+    ("bun.lock", "bun", "bun install --frozen-lockfile"),
+    ("bun.lockb", "bun", "bun install --frozen-lockfile"),
 ];
+
+static NO_EMIT: Pattern = Pattern::new(&["noEmit"], r#""noEmit": *true"#);
 
 pub(super) fn is_here() -> bool {
     has("package.json") || has("server.js") || has("server.mjs")
@@ -28,37 +35,50 @@ pub(super) fn project(folder: &Folder) -> Result<Server, Error> {
     let manifest = project::manifest("package.json")?;
     let is_private = !matches!(manifest["private"], Value::Null | Value::Bool(false))
         || manifest["publishConfig"]["access"] == "restricted";
+    let commands = commands(&manifest, folder);
+    let is_sdk = |(key, name): (&str, &String)| match name.strip_prefix("@modelcontextprotocol/") {
+        Some(own) => !is_listed("inspector conformance", own),
+        None => key == "dependencies" && name.contains("mcp") || is_listed(FRAMEWORKS, name),
+    };
     Ok(Server {
-        command: command(&manifest).unwrap_or_default(),
         is_published: !is_private
             && ["name", "version", "bin"].iter().all(|it| !manifest[it].is_null()),
-        names_an_sdk: manifest["dependencies"].to_string().contains("mcp")
-            || manifest.to_string().contains("@modelcontextprotocol/"),
-        toolchain: toolchain(&manifest, folder),
-        ..Server::default()
+        names_an_sdk: dependencies(&manifest).any(is_sdk),
+        toolchain: toolchain(&manifest, commands.first().map_or(&[], Vec::as_slice), folder),
+        ..Server::run_by(commands)
     })
 }
 
-fn command(manifest: &Value) -> Option<Vec<String>> {
+/// Each with the key of its table.
+fn dependencies(manifest: &Value) -> impl Iterator<Item = (&'static str, &String)> {
+    ["dependencies", "devDependencies", "peerDependencies"].into_iter().flat_map(|key| {
+        manifest[key].as_object().into_iter().flatten().map(move |(name, _)| (key, name))
+    })
+}
+
+fn needs(manifest: &Value, package: &str) -> bool {
+    dependencies(manifest).any(|(_, name)| name == package)
+}
+
+/// Likeliest first.
+fn commands(manifest: &Value, folder: &Folder) -> Vec<Vec<String>> {
     if web_framework(manifest) == Some("wrangler") {
-        return Some(words("npm exec --no -- wrangler dev --port 8787"));
+        return vec![words("npm exec --no -- wrangler dev --port 8787")];
     }
+    let has_bun = lock_file(folder).is_some_and(|(_, (_, manager, _))| manager == "bun");
+    let running = |path: &str| match path.ends_with(".ts") {
+        true if has_bun => owned(&["bun", path]),
+        true if needs(manifest, "tsx") => owned(&["node", "--import", "tsx", path]),
+        _ => owned(&["node", path]),
+    };
     let programs = manifest["bin"].as_object().into_iter().flatten();
     let program = project::likeliest(programs.map(|(name, path)| (name.clone(), path)));
     let bin = program.map_or(&manifest["bin"], |(_, path)| path).as_str();
     // `npm init` writes a `main` whether or not there is such a file.
     let main = manifest["main"].as_str().filter(|path| has(path) || is_built(manifest));
-    let usual = || USUAL_FILES.into_iter().find(|path| has(path));
-    bin.map(running)
-        .or_else(|| manifest["scripts"]["start"].as_str().map(started))
-        .or_else(|| main.or_else(usual).map(running))
-}
-
-fn running(path: &str) -> Vec<String> {
-    if path.ends_with(".ts") && has("node_modules/tsx/package.json") {
-        return owned(&["node", "--import", "tsx", path]);
-    }
-    owned(&["node", path])
+    let usual = USUAL_FILES.split_whitespace().find(|path| has(path));
+    let start = manifest["scripts"]["start"].as_str().map(started);
+    [bin.map(running), start, main.map(running), usual.map(running)].into_iter().flatten().collect()
 }
 
 /// Without `--silent`, npm prints a banner into the protocol's stream.
@@ -71,11 +91,15 @@ fn is_built(manifest: &Value) -> bool {
     manifest["scripts"]["build"].is_string() || has("tsconfig.json")
 }
 
-fn toolchain(manifest: &Value, folder: &Folder) -> Toolchain {
+/// The nearest, by its path from the repository's root.
+fn lock_file(folder: &Folder) -> Option<(String, (&'static str, &'static str, &'static str))> {
     let locks = LOCK_FILES.into_iter().filter_map(|lock| Some((folder.nearest(lock.0)?, lock)));
-    let nearest = locks.min_by_key(|(path, _)| std::cmp::Reverse(path.matches('/').count()));
+    locks.min_by_key(|(path, _)| std::cmp::Reverse(path.matches('/').count()))
+}
+
+fn toolchain(manifest: &Value, command: &[String], folder: &Folder) -> Toolchain {
     let (lock_path, (_, manager, install)) =
-        nearest.unwrap_or((String::new(), ("", "npm", "npm install")));
+        lock_file(folder).unwrap_or((String::new(), ("", "npm", "npm install")));
     let is_modern_yarn = manager == "yarn" && folder.nearest(".yarnrc.yml").is_some();
     let install = if is_modern_yarn { "yarn install --immutable" } else { install };
     // In a workspace, npm installs everything only from the folder of the lock file.
@@ -85,25 +109,32 @@ fn toolchain(manifest: &Value, folder: &Folder) -> Toolchain {
         "npm ci" if depth > 0 => vec![format!("npm ci --prefix {}", "../".repeat(depth))],
         _ => owned(&[install]),
     };
-    let option = match manager {
-        "pnpm" => "--dir",
-        "yarn" => "--cwd",
-        _ => "--prefix",
-    };
-    let built = siblings_to_build(manifest, depth).into_iter();
-    prepare.extend(
-        built.filter_map(|it| shlex::try_join([manager, option, &it, "run", "build"]).ok()),
-    );
+    prepare.extend(siblings_to_build(manifest, depth).iter().filter_map(|sibling| {
+        let words = subfolders::from_outside(sibling, &owned(&[manager, "run", "build"]));
+        shlex::try_join(words.iter().map(String::as_str)).ok()
+    }));
+    // Where nothing is emitted or the source itself is run, `tsc` is only a type check.
+    let needs_tsc = needs(manifest, "typescript")
+        && read_lossy("tsconfig.json").is_ok_and(|config| !NO_EMIT.is_match(&config))
+        && web_framework(manifest).is_none()
+        && !command.iter().any(|word| word.ends_with(".ts"));
     if manifest["scripts"]["build"].is_string() {
         prepare.push(format!("{manager} run build"));
-    } else if has("tsconfig.json") && manifest["devDependencies"]["typescript"].is_string() {
+    } else if needs_tsc {
         prepare.push(if manager == "yarn" { "yarn tsc" } else { "npx --no tsc" }.to_owned());
     }
     let version = folder.version("node", &[".nvmrc", ".node-version"], IMAGE_VERSION);
-    let is_in_image = manager == "npm" && version.iter().all(|(input, _)| input == "node-version");
+    let scripts =
+        ["build", "start", "prepare", "prepublishOnly"].map(|it| &manifest["scripts"][it]);
+    let uses_bun = manager == "bun"
+        || scripts.iter().filter_map(|it| it.as_str()).any(|it| is_listed(it, "bun"));
+    let mut bootstrap = if is_listed("pnpm yarn", manager) { owned(&COREPACK) } else { Vec::new() };
+    bootstrap.extend(uses_bun.then(|| BUN.to_owned()));
+    let is_in_image =
+        bootstrap.is_empty() && version.iter().all(|(input, _)| input == "node-version");
     Toolchain {
         setup: Some((SETUP, version)),
-        bootstrap: if manager == "npm" { Vec::new() } else { owned(&COREPACK) },
+        bootstrap,
         prepare,
         is_in_image,
         ..Toolchain::default()
@@ -114,8 +145,7 @@ fn toolchain(manifest: &Value, folder: &Folder) -> Toolchain {
 /// The workspace starts `depth` folders up.
 fn siblings_to_build(manifest: &Value, depth: usize) -> Vec<String> {
     fn visit(manifest: &Value, members: &mut Vec<(String, Value)>, order: &mut Vec<String>) {
-        let tables = ["dependencies", "devDependencies"].map(|key| manifest[key].as_object());
-        for name in tables.into_iter().flatten().flat_map(|table| table.keys()) {
+        for (_, name) in dependencies(manifest) {
             if let Some(at) = members.iter().position(|(_, it)| it["name"] == **name) {
                 let (folder, member) = members.remove(at);
                 visit(&member, members, order);
@@ -154,8 +184,6 @@ pub(super) fn web_urls() -> Vec<String> {
 }
 
 fn web_framework(manifest: &Value) -> Option<&'static str> {
-    let uses = |name: &&str| {
-        ["dependencies", "devDependencies"].iter().any(|key| manifest[key][name].is_string())
-    };
-    ["next", "wrangler"].into_iter().find(uses).filter(|_| manifest["bin"].is_null())
+    let used = ["next", "wrangler"].into_iter().find(|name| needs(manifest, name));
+    used.filter(|_| manifest["bin"].is_null())
 }

@@ -9,11 +9,15 @@ use crate::collect::repository::Repository;
 use crate::config::options::{Command, LimitOptions, NamedValue};
 use crate::support::{Error, files};
 
+const MOST_OTHERS: usize = 4;
+
 #[derive(Clone, Default)]
 pub(super) struct Server {
     pub url: Option<String>,
     /// With a URL, what starts the server. Empty for one that is already running.
     pub command: Vec<String>,
+    /// Less likely commands of the same project.
+    pub other_commands: Vec<Vec<String>>,
     pub env: Vec<NamedValue>,
     /// It is a package with a program, and not marked private.
     pub is_published: bool,
@@ -45,6 +49,13 @@ pub(super) struct Hints {
 }
 
 impl Server {
+    /// `commands` come likeliest first.
+    pub fn run_by(commands: impl IntoIterator<Item = Vec<String>>) -> Self {
+        let mut commands = commands.into_iter();
+        let command = commands.next().unwrap_or_default();
+        Self { command, other_commands: commands.take(MOST_OTHERS).collect(), ..Self::default() }
+    }
+
     /// Whether another commit of it can be built and started, so that it needs no baseline file.
     pub fn has_base(&self, folder: &Folder) -> bool {
         let words = self.command.iter().map(Into::into).collect();
@@ -145,7 +156,11 @@ pub(super) fn manifest(name: &str) -> Result<Value, Error> {
 
 /// Of a project's programs, the one whose name most suggests an MCP server.
 pub(super) fn likeliest<T>(programs: impl IntoIterator<Item = (String, T)>) -> Option<(String, T)> {
-    programs.into_iter().min_by_key(|(name, _)| (!name.contains("mcp"), !name.contains("server")))
+    programs.into_iter().min_by_key(|(name, _)| unlikeliness(name))
+}
+
+pub(super) fn unlikeliness(name: &str) -> (bool, bool, bool) {
+    (name.contains("client"), !name.contains("mcp"), !name.contains("server"))
 }
 
 pub(super) fn words(line: &str) -> Vec<String> {

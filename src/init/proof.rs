@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::hints::{announced, asked_for, placeholder_of};
+use super::hints::{announced, asked_for, is_credential, placeholder_of};
 use super::project::{Folder, Server, words};
 use super::texts;
 use crate::app;
@@ -14,11 +14,21 @@ use crate::evidence::Evidence;
 use crate::spec::ListKind;
 use crate::support::{Console, Error, Exit};
 
-const MOST_TRIES: usize = 14;
+const MOST_TRIES: usize = 20;
 /// A server that listens on a port says nothing on stdout, and is waited for.
 const PATIENCE: Duration = Duration::from_secs(15);
+/// For a second try of the likeliest way that was too slow.
+const LONG_PATIENCE: Duration = Duration::from_secs(90);
 const PATIENCE_WITH_A_COMPILER: Duration = Duration::from_secs(240);
 const USUAL_ARGUMENTS: [&str; 6] = ["stdio", "--stdio", "--transport stdio", "mcp", "serve", "."];
+/// What takes the place of an install that a stale lock file stops. None rewrites that file.
+const DESPITE_THE_LOCK: [(&str, &str, &str); 5] = [
+    ("npm", "ci", "install --no-save"),
+    ("pnpm", "--frozen-lockfile", "--no-lockfile"),
+    ("yarn", "--frozen-lockfile", "--pure-lockfile"),
+    ("bun", "--frozen-lockfile", "--no-save"),
+    ("uv", "--locked", "--frozen"),
+];
 
 pub(super) fn config_of(server: &Server, folder: &Folder) -> Result<(String, ConfigFile), Error> {
     let text = texts::config(server, server.has_base(folder));
@@ -27,28 +37,30 @@ pub(super) fn config_of(server: &Server, folder: &Folder) -> Result<(String, Con
 }
 
 /// The error is that of the first way, which is the one that the project itself names. `project`
-/// gains the variables that it asks for.
+/// then becomes that way, with the variables that it asked for.
 pub(super) async fn working(
     project: &mut Server,
     folder: &Folder,
     console: &Console,
 ) -> Result<Server, Error> {
-    let settings = Settings::new(
-        Options::default(),
-        Some(&config_of(project, folder)?.1),
-        &Variables::of_process(),
-        console,
-    )?;
-    app::build::checkout(&settings, console).await?;
-    let (mut ways, mut tried, mut first_error) = (ways(project), Vec::new(), None);
+    if let Err(error) = build(project, folder, console).await {
+        let Some(lenient) = project.despite_the_lock() else { return Err(error) };
+        build(&lenient, folder, console).await.map_err(|_| error)?;
+        console.warn("the lock file does not install as it is, so `build` does not insist on it");
+        *project = lenient;
+    }
+    let (mut ways, mut tried) = (ways(project), Vec::new());
+    let (mut first_failure, mut first_slow) = (None, None);
     while let Some(way) = ways.pop_front().filter(|_| tried.len() < MOST_TRIES) {
         let key = (way.url.clone(), way.command.clone(), way.env.len());
         if tried.contains(&key) {
             continue;
         }
-        let is_first = tried.is_empty();
+        let compiles = way.toolchain.starts_slowly && tried.is_empty();
+        let patience = if compiles { PATIENCE_WITH_A_COMPILER } else { PATIENCE };
         tried.push(key);
-        let error = match attempt(&way, is_first, folder, console).await {
+        let began = Instant::now();
+        let error = match attempt(&way, patience, folder, console).await {
             Ok(()) => return Ok(way),
             Err(error) => error,
         };
@@ -57,20 +69,39 @@ pub(super) async fn working(
         if let Some(better) = way.with_placeholders(&asked_for(&output)) {
             // Whatever else is tried will need them too.
             ways.iter_mut().for_each(|other| other.env.clone_from(&better.env));
-            project.env.clone_from(&better.env);
             ways.push_front(better);
-            first_error = None;
+            (first_failure, first_slow) = (None, None);
             continue;
         }
+        let mut elsewhere = Vec::new();
         if way.url.is_none() && !project.is_given {
-            let listening =
-                announced(&output).into_iter().map(|url| Server { url: Some(url), ..way.clone() });
-            ways = listening.chain(ways).collect();
+            elsewhere = announced(&output);
         }
-        first_error.get_or_insert(error);
+        let is_ours_to_extend = !project.is_given && way.limits.startup_timeout.is_none();
+        if is_ours_to_extend && elsewhere.is_empty() && !compiles && began.elapsed() >= patience {
+            first_slow.get_or_insert(way.clone());
+        }
+        let listening = elsewhere.into_iter().map(|url| Server { url: Some(url), ..way.clone() });
+        ways = listening.chain(ways).collect();
+        first_failure.get_or_insert((way, error));
     }
-    Err(first_error
-        .unwrap_or_else(|| Error::new(Exit::Unreachable, "the server does not start", "")))
+    if let Some(mut way) = first_slow {
+        way.limits.startup_timeout = Some(LONG_PATIENCE);
+        if attempt(&way, LONG_PATIENCE, folder, console).await.is_ok() {
+            return Ok(way);
+        }
+    }
+    let Some((way, error)) = first_failure else {
+        return Err(Error::new(Exit::Unreachable, "the server does not start", ""));
+    };
+    *project = way;
+    Err(error)
+}
+
+async fn build(project: &Server, folder: &Folder, console: &Console) -> Result<(), Error> {
+    let (config, variables) = (config_of(project, folder)?.1, Variables::of_process());
+    let settings = Settings::new(Options::default(), Some(&config), &variables, console)?;
+    app::build::checkout(&settings, console).await
 }
 
 /// Likeliest first. What the user gave gets placeholders, and no other change.
@@ -102,7 +133,13 @@ fn ways(project: &Server) -> VecDeque<Server> {
     let mut ways =
         if hints.has_stdio { [over_stdio, listening] } else { [listening, over_stdio] }.concat();
     ways.retain(|way| !way.command.is_empty());
-    ways.extend(ways.first().and_then(|first| first.with_placeholders(&hints.mentioned)));
+    // Most of the others have a default that a placeholder would only displace.
+    let credentials =
+        Vec::from_iter(hints.mentioned.iter().filter(|it| is_credential(it)).cloned());
+    for names in [&credentials, &hints.mentioned] {
+        ways.extend(ways.first().and_then(|first| first.with_placeholders(names)));
+    }
+    ways.extend(base.other_commands.iter().cloned().map(running));
     ways.extend(
         USUAL_ARGUMENTS.iter().filter(|_| !base.command.is_empty()).map(|more| with(&words(more))),
     );
@@ -111,19 +148,18 @@ fn ways(project: &Server) -> VecDeque<Server> {
 
 async fn attempt(
     way: &Server,
-    is_first: bool,
+    patience: Duration,
     folder: &Folder,
     console: &Console,
 ) -> Result<(), Error> {
     let mut options = Options::default();
-    let patience =
-        if way.toolchain.starts_slowly && is_first { PATIENCE_WITH_A_COMPILER } else { PATIENCE };
     options.limits.startup_timeout =
         way.limits.startup_timeout.or((!way.is_given).then_some(patience));
     let (_, config) = config_of(&Server { is_published: false, ..way.clone() }, folder)?;
     let mut settings = Settings::new(options, Some(&config), &Variables::of_process(), console)?;
     settings.build.clear();
-    offers_something(app::evidence(&settings, console).await?.as_ref())
+    // The audit that follows gives the warnings.
+    offers_something(app::evidence(&settings, &console.without_warnings()).await?.as_ref())
 }
 
 fn offers_something(evidence: Option<&Evidence>) -> Result<(), Error> {
@@ -149,6 +185,24 @@ fn offers_something(evidence: Option<&Evidence>) -> Result<(), Error> {
 }
 
 impl Server {
+    /// None if no step of its build insists on a lock file.
+    fn despite_the_lock(&self) -> Option<Self> {
+        let mut server = self.clone();
+        for step in &mut server.toolchain.prepare {
+            for (program, strict, lenient) in DESPITE_THE_LOCK {
+                if step.split(' ').next() == Some(program) {
+                    let words = step.split(' ').map(|it| if it == strict { lenient } else { it });
+                    *step = Vec::from_iter(words).join(" ");
+                }
+            }
+        }
+        for command in server.other_commands.iter_mut().chain([&mut server.command]) {
+            let run = command.iter().position(|it| it == "run").filter(|_| command[0] == "uv");
+            run.inspect(|at| command.insert(at + 1, "--frozen".to_owned()));
+        }
+        (server.toolchain.prepare != self.toolchain.prepare && !self.is_given).then_some(server)
+    }
+
     /// None if it has them all already.
     fn with_placeholders(&self, names: &[String]) -> Option<Self> {
         let mut server = self.clone();

@@ -6,13 +6,20 @@ use serde_json::Value;
 
 use super::project::{self, Folder, Server, Toolchain, children, has, owned, words};
 use crate::config::options::NamedValue;
-use crate::support::Error;
+use crate::support::{Error, read_lossy};
+use crate::text::Pattern;
 
 const SETUP: &str = "actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0";
 const SETUP_UV: &str = "astral-sh/setup-uv@08807647e7069bb48b6ef5acd8ec9567f424441b # v8.1.0";
 const MANIFEST: &str = "pyproject.toml";
 const REQUIREMENTS: &str = "requirements.txt";
-const USUAL_FILES: [&str; 5] = ["server.py", "mcp_server.py", "src/server.py", "main.py", "app.py"];
+const USUAL_FILES: [&str; 6] =
+    ["server.py", "mcp_server.py", "src/server.py", "main.py", "app.py", "__main__.py"];
+
+static SERVER: Pattern = Pattern::new(&["mcp"], r"(?m)^from (?:mcp\.server|fastmcp)\b");
+static SERVER_OBJECT: Pattern =
+    Pattern::new(&["MCP"], r"(?m)^(\w+)(?:: *\w+)? *= *(?:FastMCP|MCPServer)\(");
+static RUNS_ITSELF: Pattern = Pattern::new(&[], r"(?m)^if __name__|^\w[\w.]*\(");
 
 #[derive(Clone, Copy)]
 enum Environment {
@@ -60,6 +67,7 @@ fn declares_needs(manifest: &Value) -> bool {
 
 pub(super) fn is_here() -> bool {
     [MANIFEST, REQUIREMENTS, "setup.py"].into_iter().chain(USUAL_FILES).any(has)
+        || !server_files().is_empty()
 }
 
 pub(super) fn interpreter(folder: &Folder) -> Result<Vec<String>, Error> {
@@ -73,53 +81,87 @@ pub(super) fn project(folder: &Folder, needs_uv: bool) -> Result<Server, Error> 
     let is_private = [project, poetry].iter().any(|table| {
         table["classifiers"].to_string().contains("Private ::") || table["package-mode"] == false
     }) || manifest["tool"]["uv"]["package"] == false;
-    let requirements = crate::support::read_lossy(REQUIREMENTS).unwrap_or_default();
-    let command = command(&manifest, environment).unwrap_or_default();
+    let requirements = read_lossy(REQUIREMENTS).unwrap_or_default();
+    let server = Server::run_by(commands(&manifest, environment));
     // So that the server starts before the project is installed.
-    let imports = command.iter().any(|word| word == "-c" || word == "-m");
+    let imports = server.command.iter().any(|word| word == "-c" || word == "-m");
     let search_path =
         (imports && Path::new("src").is_dir()).then(|| NamedValue::literal("PYTHONPATH", "src"));
-    let needs = format!("{}{}{requirements}", project["dependencies"], poetry["dependencies"]);
+    let needs =
+        [&project["dependencies"], &project["optional-dependencies"], &poetry["dependencies"]];
+    let needs = String::from_iter(needs.map(Value::to_string)) + &requirements;
     Ok(Server {
-        command,
         env: search_path.into_iter().collect(),
         is_published: !is_private
             && manifest["build-system"].is_object()
             && [project, poetry].iter().any(|it| it["scripts"].is_object()),
         names_an_sdk: needs.contains("mcp"),
         toolchain: toolchain(&manifest, environment, folder),
-        ..Server::default()
+        ..server
     })
 }
 
-fn command(manifest: &Value, environment: Environment) -> Option<Vec<String>> {
+/// Likeliest first.
+fn commands(manifest: &Value, environment: Environment) -> Vec<Vec<String>> {
     let python = |words: &[&str]| [environment.running("python"), owned(words)].concat();
+    let calling = |module: &str, function: &str| {
+        let object = function.split('.').next().unwrap_or(function);
+        python(&["-c", &format!("from {module} import {object}; {function}()")])
+    };
+    let is_installed = match environment {
+        Environment::Uv | Environment::Poetry => manifest["build-system"].is_object(),
+        Environment::Virtual(_) => true,
+        Environment::OnPath => false,
+    };
     let tables = [&manifest["project"]["scripts"], &manifest["tool"]["poetry"]["scripts"]];
     let scripts = tables.into_iter().filter_map(Value::as_object).flatten();
     let scripts =
         scripts.filter_map(|(name, at)| Some((name.clone(), at.as_str()?.split_once(':')?)));
-    if let Some((name, (module, function))) = project::likeliest(scripts) {
-        let is_installed = match environment {
-            Environment::Uv | Environment::Poetry => manifest["build-system"].is_object(),
-            Environment::Virtual(_) => true,
-            Environment::OnPath => false,
-        };
-        if is_installed {
-            return Some(environment.running(&name));
-        }
-        let (module, function) = (module.trim(), function.trim());
-        let object = function.split('.').next().unwrap_or(function);
-        return Some(python(&["-c", &format!("from {module} import {object}; {function}()")]));
-    }
-    if let Some(file) = USUAL_FILES.into_iter().find(|path| has(path)) {
-        return Some(python(&[file]));
-    }
-    let modules = [children("src"), children(".")].concat().into_iter().filter_map(|path| {
-        let name = path.rsplit('/').next()?;
-        let server = has(&format!("{path}/server.py")).then(|| format!("{name}.server"));
-        Some((has(&format!("{path}/__main__.py")).then(|| name.to_owned()).or(server)?, ()))
+    let script = project::likeliest(scripts).map(|(name, (module, function))| match is_installed {
+        true => environment.running(&name),
+        false => calling(module.trim(), function.trim()),
     });
-    project::likeliest(modules).map(|(module, ())| python(&["-m", &module]))
+    // `mcp run` and `fastmcp run` start a file that only defines its server.
+    let of_file = |path: &str, module: &str, plain: Vec<String>| {
+        let source = read_lossy(path).ok()?;
+        let object = SERVER_OBJECT.spans(&source).next().filter(|_| !RUNS_ITSELF.is_match(&source));
+        Some(object.map_or(plain, |at| calling(module, &format!("{}.run", &source[at]))))
+    };
+    let running = |path: &str| {
+        let module = path.trim_start_matches("src/").trim_end_matches(".py");
+        of_file(path, module, python(&[path]))
+    };
+    let mut packages = [children("src"), children(".")].concat();
+    packages.retain(|path| !super::subfolders::is_aside(path));
+    packages.sort_by_key(|path| project::unlikeliness(path));
+    let of_packages = packages.iter().flat_map(|path| {
+        let name = path.rsplit('/').next().unwrap_or_default();
+        let has_main =
+            read_lossy(format!("{path}/__init__.py")).is_ok_and(|it| it.contains("def main("));
+        let of_module = |module: &str| {
+            let whole = format!("{name}.{module}");
+            of_file(&format!("{path}/{module}.py"), &whole, python(&["-m", &whole]))
+        };
+        let as_module = has(&format!("{path}/__main__.py")).then(|| python(&["-m", name]));
+        [as_module, has_main.then(|| calling(name, "main")), of_module("server"), of_module("main")]
+    });
+    let files = server_files();
+    let files = files.iter().map(|path| running(path));
+    let all = [script].into_iter().chain(USUAL_FILES.map(running)).chain(of_packages).chain(files);
+    all.flatten().collect()
+}
+
+/// The other scripts here and in `src` that import a server's class.
+fn server_files() -> Vec<String> {
+    let paths = [children("."), children("src")].concat().into_iter();
+    let mut paths = Vec::from_iter(paths.map(|path| path.trim_start_matches("./").to_owned()));
+    paths.retain(|path| {
+        path.ends_with(".py")
+            && !(path.contains("test") || USUAL_FILES.contains(&path.as_str()))
+            && read_lossy(path).is_ok_and(|source| SERVER.is_match(&source))
+    });
+    paths.sort_by_key(|path| project::unlikeliness(path));
+    paths
 }
 
 fn toolchain(manifest: &Value, environment: Environment, folder: &Folder) -> Toolchain {

@@ -114,7 +114,7 @@ impl Server {
         let Some(program) = command.first() else { return Ok(Self { url, ..Self::default() }) };
         let name = Path::new(program).file_stem().unwrap_or_default().to_string_lossy();
         let mut project = match name.trim_end_matches(|c: char| c.is_ascii_digit()) {
-            "node" | "npm" | "npx" | "pnpm" | "yarn" | "tsx" => node::project(folder)?,
+            "node" | "npm" | "npx" | "pnpm" | "yarn" | "bun" | "tsx" => node::project(folder)?,
             "uv" | "uvx" => python::project(folder, true)?,
             "python" | "poetry" => python::project(folder, false)?,
             "go" => compiled::go(folder),
@@ -174,12 +174,15 @@ fn found(folder: &Folder) -> Result<Vec<Server>, Error> {
         std::env::set_current_dir(&top).map_err(|error| {
             Error::usage(format!("cannot return to the working directory: {error}"), "")
         })?;
-        servers.extend(server.map(|mut it| {
+        servers.extend(server.filter(|it| it.names_an_sdk).map(|mut it| {
             it.hints.mentioned.extend(mentioned.clone());
-            Server { names_an_sdk: true, ..it.seen_from_outside(&path) }
+            it.seen_from_outside(&path)
         }));
     }
-    servers.sort_by_key(|it| !it.names_an_sdk && it.hints.commands.is_empty());
+    // Beside one with an SDK, another may only wrap a released binary, which no change would alter.
+    if servers.iter().any(|it| it.names_an_sdk) {
+        servers.retain(|it| it.names_an_sdk || !it.hints.commands.is_empty());
+    }
     Ok(servers)
 }
 

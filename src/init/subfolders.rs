@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::project::Server;
+use super::project::{Server, unlikeliness};
 use crate::config::options::{NamedValue, Source};
 use crate::support::files;
 use crate::text::{Pattern, is_listed};
@@ -10,7 +10,7 @@ use crate::text::{Pattern, is_listed};
 const DEEPEST: usize = 5;
 const MOST_ENTRIES: usize = 100_000;
 const ASIDE: &str = "bench benchmarks demo demos e2e example examples fixtures node_modules samples \
-    template templates test testdata tests vendor";
+    scripts template templates test testdata tests vendor";
 
 static SDK: Pattern = Pattern::new(
     &[],
@@ -41,11 +41,13 @@ pub(super) fn with_an_sdk() -> Vec<String> {
     let mut folders =
         Vec::from_iter(found.iter().filter_map(|path| Some(path.rsplit_once('/')?.0.to_owned())));
     folders.dedup();
-    folders.sort_by_key(|it| {
-        let is_aside = it.split('/').any(|step| is_listed(ASIDE, step));
-        (is_aside, !it.contains("mcp"), !it.contains("server"), it.matches('/').count(), it.len())
-    });
+    folders.sort_by_key(|it| (is_aside(it), unlikeliness(it), it.matches('/').count(), it.len()));
     folders
+}
+
+/// What is in such a folder is seldom the product.
+pub(super) fn is_aside(path: &str) -> bool {
+    path.split('/').any(|step| is_listed(ASIDE, step))
 }
 
 /// `path` as it is called from outside `folder`.
@@ -69,6 +71,8 @@ pub(super) fn from_outside(folder: &str, words: &[String]) -> Vec<String> {
         Some("npm") => "--prefix",
         Some("pnpm") => "--dir",
         Some("yarn") => "--cwd",
+        // Bun runs a file as Node does, and takes its folder only after the subcommand.
+        Some("bun") if words.get(1).is_some_and(|it| is_listed("install run", it)) => "--cwd",
         Some("uv" | "poetry") => "--directory",
         Some("go") => "-C",
         Some("cargo") => {
@@ -102,7 +106,8 @@ pub(super) fn from_outside(folder: &str, words: &[String]) -> Vec<String> {
     let own = words.iter().position(|word| word == option).map(|at| words.drain(at..at + 2).nth(1));
     let place = joined(folder, &own.flatten().unwrap_or_default());
     if place != "." {
-        words.splice(1..1, [option.to_owned(), place]);
+        let at = if words[0] == "bun" { 2 } else { 1 };
+        words.splice(at..at, [option.to_owned(), place]);
     }
     words
 }
@@ -119,7 +124,8 @@ impl Server {
                 *path = joined(folder, path);
             }
         }
-        for command in self.hints.commands.iter_mut().chain([&mut self.command]) {
+        let others = self.hints.commands.iter_mut().chain(&mut self.other_commands);
+        for command in others.chain([&mut self.command]) {
             *command = from_outside(folder, command);
         }
         for step in &mut self.toolchain.prepare {

@@ -17,6 +17,7 @@ const BETWEEN_SIGNS_OF_LIFE: Duration = Duration::from_secs(30);
 pub struct Console {
     redactor: Redactor,
     verbose: bool,
+    warns: bool,
     /// Draws only on a terminal.
     spinner: ProgressBar,
     /// Of many servers, the one that this console speaks of. It leaves the progress bar alone.
@@ -27,7 +28,7 @@ pub struct Console {
 impl Console {
     pub fn new(redactor: Redactor, verbose: bool) -> Self {
         let (spinner, server_logs) = (ProgressBar::new_spinner(), ServerLogs::default());
-        Self { redactor, verbose, spinner, server: None, server_logs }
+        Self { redactor, verbose, warns: true, spinner, server: None, server_logs }
     }
 
     /// Also keeps what the server logs, for the checks that read it.
@@ -41,6 +42,10 @@ impl Console {
 
     pub fn with_verbosity(&self, verbose: bool) -> Self {
         Self { verbose, ..self.clone() }
+    }
+
+    pub fn without_warnings(&self) -> Self {
+        Self { warns: false, ..self.clone() }
     }
 
     pub fn is_verbose(&self) -> bool {
@@ -108,7 +113,9 @@ impl Console {
     }
 
     pub fn warn(&self, text: &str) {
-        self.line("warning", AnsiColor::Yellow.on_default().bold(), text);
+        if self.warns {
+            self.line("warning", AnsiColor::Yellow.on_default().bold(), text);
+        }
     }
 
     pub fn error(&self, error: &Error) {

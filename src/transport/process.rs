@@ -51,6 +51,8 @@ pub struct Ending {
     /// Absent if we had to end it.
     pub status: Option<ExitStatus>,
     pub last_lines: Vec<String>,
+    /// The first on stdout, where that should carry only MCP messages.
+    pub stray_lines: Vec<String>,
 }
 
 impl Process {
@@ -122,7 +124,7 @@ impl Process {
         // A process that left the group can hold the pipe for ever.
         let drained = async { while self.log_readers.join_next().await.is_some() {} };
         let _still_open = tokio::time::timeout(GRACE_AFTER_EOF, drained).await;
-        Ending { status, last_lines: lock(&self.log).drain(..).collect() }
+        Ending { status, last_lines: lock(&self.log).drain(..).collect(), stray_lines: Vec::new() }
     }
 
     fn spawn(launch: &Launch, console: &Console) -> io::Result<Self> {

@@ -23,11 +23,14 @@ const LAST_WORDS: Duration = Duration::from_millis(300);
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 const PROCESS_ENDED: &str = "the server's process ended";
 
+/// The first few on stdout that were no MCP message.
+type StrayLines = [OnceLock<String>; 8];
+
 pub struct StdioServer {
     pub channel: Channel,
     process: Process,
     writer: AbortHandle,
-    first_stray_line: Arc<OnceLock<String>>,
+    stray_lines: Arc<StrayLines>,
     tasks: JoinSet<()>,
 }
 
@@ -37,10 +40,10 @@ impl StdioServer {
         let (outbox, queued) = mpsc::channel(QUEUED_LINES);
         let track = tap.track(StreamKind::Stdio, None);
         let channel = Channel::new(Outbox::Pipe(outbox), console.server_logs().clone(), track);
-        let first_stray_line = Arc::<OnceLock<String>>::default();
+        let stray_lines = Arc::<StrayLines>::default();
         let mut tasks = JoinSet::new();
         let writer = tasks.spawn(write_lines(queued, stdin));
-        tasks.spawn(read_lines(stdout, channel.clone(), first_stray_line.clone()));
+        tasks.spawn(read_lines(stdout, channel.clone(), stray_lines.clone()));
         // A child of the server can hold the pipe open after the server has failed.
         let (failure, watched) = (process.failure(), channel.clone());
         tasks.spawn(async move {
@@ -48,12 +51,12 @@ impl StdioServer {
             tokio::time::sleep(LAST_WORDS).await;
             watched.close(PROCESS_ENDED);
         });
-        Ok(Self { channel, process, writer, first_stray_line, tasks })
+        Ok(Self { channel, process, writer, stray_lines, tasks })
     }
 
     /// The first line on stdout that was no MCP message.
     pub fn stray_line(&self) -> Option<String> {
-        self.first_stray_line.get().cloned()
+        self.stray_lines[0].get().cloned()
     }
 
     pub async fn end(self) -> Ending {
@@ -71,7 +74,8 @@ impl StdioServer {
             };
             let _held_open = tokio::time::timeout(LAST_WORDS, read_to_end).await;
         }
-        ending
+        let stray_lines = self.stray_lines.iter().filter_map(OnceLock::get).cloned().collect();
+        Ending { stray_lines, ..ending }
     }
 }
 
@@ -83,7 +87,7 @@ async fn write_lines(mut queued: mpsc::Receiver<String>, mut stdin: ChildStdin) 
     }
 }
 
-async fn read_lines(stdout: ChildStdout, channel: Channel, first_stray: Arc<OnceLock<String>>) {
+async fn read_lines(stdout: ChildStdout, channel: Channel, strays: Arc<StrayLines>) {
     let mut lines = Lines::new(stdout, LARGEST_MESSAGE);
     while let Some(line) = lines.next().await {
         let (body, start, end) = match &line {
@@ -110,7 +114,9 @@ async fn read_lines(stdout: ChildStdout, channel: Channel, first_stray: Arc<Once
             };
             if let Some(line) = stray {
                 channel.server_logs().stray(&line);
-                let _not_the_first = first_stray.set(line);
+                if let Some(vacant) = strays.iter().find(|it| it.get().is_none()) {
+                    vacant.get_or_init(|| line);
+                }
             }
         }
     }

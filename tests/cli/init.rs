@@ -31,7 +31,16 @@ fn each_kind_of_project_gets_its_command_and_toolchain() {
     let built = r#"{"bin": {"a": "a.js", "a-mcp": "dist/m.js"}, "scripts": {"build": "tsc"}}"#;
     let script = "[project]\nname = 'a'\nscripts.a = 'a.cli:main'\n[build-system]\n";
     type Files<'f> = &'f [(&'f str, &'f str)];
-    let cases: [(Files, &str, &str); 7] = [
+    let defined = "from fastmcp import FastMCP\napp = FastMCP('a')\n";
+    let wrapper = r#"{"bin": "fetched.js", "keywords": ["mcp"]}"#;
+    let cases: [(Files, &str, &str); 10] = [
+        (&[("package.json", built), ("bun.lock", "")], "dist/m.js", "install --global bun"),
+        (&[("weather.py", defined)], "from weather import app; app.run()", "pip install"),
+        (
+            &[("go.mod", ""), ("a.go", "package main"), ("npm/package.json", wrapper)],
+            "go",
+            "setup-go",
+        ),
         (&[("package.json", built)], r#"["node", "dist/m.js"]"#, "mcpscore/action@v1"),
         (&[("package.json", built), ("pnpm-lock.yaml", "")], "dist/m.js", "pnpm run build"),
         (&[("pyproject.toml", script), ("uv.lock", "")], r#""--quiet", "a"]"#, "uv sync --locked"),
@@ -144,4 +153,35 @@ fn prettier_is_told_to_leave_the_baseline_alone() {
     let without = Project::new();
     without.run(&["init", &server.url()]).exits(0);
     assert!(!without.path(".prettierignore").exists());
+}
+
+#[test]
+fn a_type_check_is_no_build_step() {
+    let manifest = r#"{"bin": "dist/a.js", "devDependencies": {"typescript": "5"}}"#;
+    for (options, is_built) in [(r#""outDir": "dist""#, true), (r#""noEmit": true"#, false)] {
+        let project = Project::new().with_file("package.json", manifest);
+        project.write("tsconfig.json", format!(r#"{{"compilerOptions": {{{options}}}}}"#));
+        init_in(&project, "").exits(2);
+        assert_eq!(project.read(WORKFLOW).contains("tsc"), is_built, "{options}");
+    }
+}
+
+#[test]
+fn what_a_failed_server_wrote_to_stdout_names_its_variable() {
+    let check = "[ -n \"$NOTES_KEY\" ] || { echo Starting; echo Set NOTES_KEY; exit 1; }\n";
+    let script = check.to_owned() + &shell_server(&Mcp::sound(), "", "");
+    let project = Project::new().with_file("server.sh", script);
+    project.run(&["init", "--stdio", "sh", "server.sh"]).exits(0);
+    assert!(project.read("mcpscore.toml").contains("NOTES_KEY"));
+}
+
+#[test]
+fn a_list_that_fails_would_keep_the_gate_red_so_init_fails() {
+    let mut mcp = Mcp::sound();
+    mcp.greeting["capabilities"]["prompts"] = serde_json::json!({});
+    let server =
+        mcp.serve_with(|request| request.calls("prompts/list").then(|| request.error(200, -32603)));
+    let project = Project::new();
+    project.run(&["init", &server.url()]).exits(2).complains("prompts/list fails");
+    assert!(!project.path("mcpscore-baseline.json").exists());
 }

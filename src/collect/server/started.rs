@@ -15,7 +15,7 @@ use crate::text::secrets::urls::masked;
 use crate::transport::{Call, Endpoint, Launch, Limits, Process};
 
 const BETWEEN_TRIES: Duration = Duration::from_millis(25);
-const LONGEST_TRY: Duration = Duration::from_secs(3);
+const FIRST_PATIENCE: Duration = Duration::from_secs(3);
 const LAST_MOMENT: Duration = Duration::from_millis(300);
 const FREE_THE_PORT: &str =
     "End that process or choose another port. To audit what runs there, leave out --start.";
@@ -49,7 +49,14 @@ pub async fn start(
     let process = Process::in_background(launch, port, console)
         .map_err(|error| Obstacle::launch(launch, &error))?;
     let up = async {
-        while !answers(endpoint).await {
+        let mut patience = FIRST_PATIENCE;
+        loop {
+            match knock(endpoint, patience).await {
+                Ok(reply) if is_from_server(&reply) => break,
+                // A development server compiles on its first request.
+                Err(failure) if failure.kind == FailureKind::Timeout => patience *= 2,
+                _ => {}
+            }
             tokio::time::sleep(BETWEEN_TRIES).await;
         }
     };
@@ -77,14 +84,14 @@ pub async fn impostor(process: &Process, endpoint: &Endpoint) -> Option<Obstacle
 
 /// On this machine, silence too shows a listener, since a vacant port refuses at once.
 async fn is_taken(endpoint: &Endpoint) -> bool {
-    match knock(endpoint).await {
+    match knock(endpoint, FIRST_PATIENCE).await {
         Ok(reply) => is_from_server(&reply),
         Err(failure) => failure.kind == FailureKind::Timeout && is_loopback(endpoint.url()),
     }
 }
 
 async fn answers(endpoint: &Endpoint) -> bool {
-    knock(endpoint).await.as_ref().is_ok_and(is_from_server)
+    knock(endpoint, FIRST_PATIENCE).await.as_ref().is_ok_and(is_from_server)
 }
 
 /// Any answer will do, except that of a proxy whose server is not up yet.
@@ -92,7 +99,7 @@ fn is_from_server(reply: &Reply) -> bool {
     !matches!(reply.status, Some(502..=504))
 }
 
-async fn knock(endpoint: &Endpoint) -> Observation {
+async fn knock(endpoint: &Endpoint, patience: Duration) -> Observation {
     let ping = Call::request("ping", Value::Null).without_redirects();
-    endpoint.anonymous().post(ping, LONGEST_TRY).await
+    endpoint.anonymous().post(ping, patience).await
 }

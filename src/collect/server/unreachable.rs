@@ -78,7 +78,7 @@ impl Obstacle {
             ending.status.map_or("closed its output".to_owned(), |how| format!("ended ({how})"));
         let next_step = container::step_after_failed_start().unwrap_or(FAILED_START);
         Self::new(format!("the server {how} before it answered"), next_step)
-            .with_output(ending.last_lines)
+            .with_output([ending.stray_lines, ending.last_lines].concat())
     }
 
     pub fn stdio_handshake(greeting: &Observation, ending: Ending) -> Self {
@@ -89,7 +89,7 @@ impl Obstacle {
             Err(_) => return Self::early_exit(ending).after(greeting),
             Ok(reply) => Self::new(format!("the server {}", bad_greeting(reply)), BAD_GREETING),
         };
-        obstacle.with_output(ending.last_lines).after(greeting)
+        obstacle.with_output([ending.stray_lines, ending.last_lines].concat()).after(greeting)
     }
 
     pub fn length_framing(greeting: &Observation, ending: Ending) -> Self {
