@@ -49,7 +49,25 @@ pub(super) async fn working(
         console.warn("the lock file does not install as it is, so `build` does not insist on it");
         *project = lenient;
     }
-    let (mut ways, mut tried) = (ways(project), Vec::new());
+    let (failed, error) = match first_to_work(ways(project), folder, console).await {
+        Ok(way) => return Ok(way),
+        Err(failure) => *failure,
+    };
+    // Last, since another entry point may register only some of the tools.
+    let others = project.other_commands.iter().filter(|_| !project.is_given).cloned();
+    let others = others.map(|command| Server { command, url: None, ..failed.clone() });
+    let other = first_to_work(others.collect(), folder, console).await;
+    *project = failed;
+    other.map_err(|_| error)
+}
+
+/// Else the first that failed for more than a missing variable.
+async fn first_to_work(
+    mut ways: VecDeque<Server>,
+    folder: &Folder,
+    console: &Console,
+) -> Result<Server, Box<(Server, Error)>> {
+    let mut tried = Vec::new();
     let (mut first_failure, mut first_slow) = (None, None);
     while let Some(way) = ways.pop_front().filter(|_| tried.len() < MOST_TRIES) {
         let key = (way.url.clone(), way.command.clone(), way.env.len());
@@ -74,10 +92,10 @@ pub(super) async fn working(
             continue;
         }
         let mut elsewhere = Vec::new();
-        if way.url.is_none() && !project.is_given {
+        if way.url.is_none() && !way.is_given {
             elsewhere = announced(&output);
         }
-        let is_ours_to_extend = !project.is_given && way.limits.startup_timeout.is_none();
+        let is_ours_to_extend = !way.is_given && way.limits.startup_timeout.is_none();
         if is_ours_to_extend && elsewhere.is_empty() && !compiles && began.elapsed() >= patience {
             first_slow.get_or_insert(way.clone());
         }
@@ -91,11 +109,8 @@ pub(super) async fn working(
             return Ok(way);
         }
     }
-    let Some((way, error)) = first_failure else {
-        return Err(Error::new(Exit::Unreachable, "the server does not start", ""));
-    };
-    *project = way;
-    Err(error)
+    let untried = || (Server::default(), Error::new(Exit::Unreachable, "there is no command", ""));
+    Err(Box::new(first_failure.unwrap_or_else(untried)))
 }
 
 async fn build(project: &Server, folder: &Folder, console: &Console) -> Result<(), Error> {
@@ -139,7 +154,6 @@ fn ways(project: &Server) -> VecDeque<Server> {
     for names in [&credentials, &hints.mentioned] {
         ways.extend(ways.first().and_then(|first| first.with_placeholders(names)));
     }
-    ways.extend(base.other_commands.iter().cloned().map(running));
     ways.extend(
         USUAL_ARGUMENTS.iter().filter(|_| !base.command.is_empty()).map(|more| with(&words(more))),
     );
