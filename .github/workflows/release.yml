@@ -91,6 +91,7 @@ jobs:
             export "CC_${TARGET//-/_}=musl-gcc"
           fi
           pipx run "maturin==$MATURIN" build --profile dist --target "$TARGET" --out wheels "${tags[@]}"
+          pipx run --spec ./wheels/*.whl mcpscore --version
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: package-${{ matrix.target }}

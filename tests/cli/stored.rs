@@ -135,7 +135,7 @@ fn a_damaged_baseline_is_refused_with_its_cause() {
     let small = include_str!("../stored/small-baseline.json");
     for (from, to, cause) in [
         ("\"rules\": {", "\"laws\": {", "missing field `rules`"),
-        ("\"signs\"", "\"sings\"", "unknown field `sings`"),
+        ("\"effect\"", "\"affect\"", "unknown field `affect`"),
         ("\"schema_version\": 2", "\"schema_version\": 3", "upgrade mcpscore"),
     ] {
         let project = project().with_file("small.json", small.replacen(from, to, 1));

@@ -279,6 +279,7 @@ impl<'r, 'a> Exercise<'r, 'a> {
                 && filled.len() == written.len()
                 && !(was_cut && filled != *written)
         };
+        let may_lack_state = was_cut && (arguments != *pattern || !self.run.plan.setup.is_empty());
         match answer.outcome() {
             Outcome::Served(result) => {
                 self.run.harvest.take_in(self.name, result, self.role == Role::Makes);
@@ -294,7 +295,7 @@ impl<'r, 'a> Exercise<'r, 'a> {
                     format!("{told}. These are the config's arguments"),
                 ));
             }
-            Outcome::Refused { text, .. } if !was_cut && !errors::is_passing(&text) => {
+            Outcome::Refused { text, .. } if !may_lack_state && !errors::is_passing(&text) => {
                 self.remember(label, Err(told.clone()));
             }
             Outcome::Refused { .. } => {}

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, from_value, json};
 
 use super::verdicts::Verdicts;
 use crate::evidence::{FindingSubject, Subject};
@@ -11,7 +12,7 @@ use crate::report::{Finding, Report};
 use crate::rules::{self, Effect, RuleId};
 use crate::text::Untrusted;
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StoredFinding {
     rule_id: RuleId,
@@ -60,6 +61,21 @@ impl StoredFinding {
         }
     }
 
+    /// Most advice fits one line: the rule, the pointer and the signs.
+    pub fn written(&self) -> Value {
+        let more = self.pointer.iter().chain(&self.signs).map(Untrusted::unescaped);
+        let line = Vec::from_iter([self.rule_id.as_str()].into_iter().chain(more)).join(" ");
+        let is_whole = Self::read(line.as_str().into()).is_ok_and(|read| read == *self);
+        if is_whole { line.into() } else { json!(self) }
+    }
+
+    pub fn read(written: Value) -> serde_json::Result<Self> {
+        let Value::String(line) = &written else { return from_value(written) };
+        let mut words = line.split(' ').peekable();
+        let (rule_id, pointer) = (words.next(), words.next_if(|word| word.starts_with('/')));
+        from_value(json!({"rule_id": rule_id, "pointer": pointer, "signs": Vec::from_iter(words)}))
+    }
+
     pub fn restored(self, beside: Subject, identities: &Identities, rules: &Verdicts) -> Finding {
         let Self { rule_id, signs, effect, .. } = self;
         let pointer = self.pointer.unwrap_or_default();
@@ -94,6 +110,23 @@ pub fn silence_weaknesses(report: &mut Report) {
         if let Some(weakness) = &mut finding.security {
             weakness.exchanges.clear();
             finding.message = "The check failed.".into();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_reads_back_the_same_is_written_on_one_line() {
+        let written = |pointer: &str, sign: &str| {
+            let finding = json!({"rule_id": "a", "pointer": pointer, "signs": [sign]});
+            StoredFinding::read(finding).unwrap().written()
+        };
+        assert_eq!(written("/title", "missing"), "a /title missing");
+        for (pointer, sign) in [("/my title", "missing"), ("title", "missing"), ("/title", "a b")] {
+            assert_eq!(written(pointer, sign)["pointer"], pointer);
         }
     }
 }

@@ -14,6 +14,7 @@ use crate::evidence::Subject;
 use crate::report::identity::Identities;
 use crate::report::{Document, Fleet, Report, SCHEMA_VERSION, Surface, TokenCost};
 use crate::spec::ListKind;
+use crate::text::json;
 
 /// Its `schema_version`, by which an earlier release knows to ask for an upgrade.
 pub const FORMAT_VERSION: u32 = 2;
@@ -78,7 +79,7 @@ fn packed_report(mut report: Report) -> Object {
         };
         let list = holder.map(|it| it.entry("findings").or_insert(json!([])));
         if let Some(list) = list.and_then(Value::as_array_mut) {
-            list.push(json!(StoredFinding::of(finding, place, &identities)));
+            list.push(StoredFinding::of(finding, place, &identities).written());
         }
     }
     packed.insert("rules".into(), json!(Verdicts::of(&report)));
@@ -130,8 +131,9 @@ fn unpacked_report(mut packed: Object) -> serde_json::Result<Report> {
 
     let (identities, mut findings) = (Identities::of_report(&report), Vec::new());
     for (place, stored) in of_items.into_iter().chain([(whole(&report), own_findings)]) {
-        let stored: Vec<StoredFinding> = stored.map_or(Ok(Vec::new()), from_value)?;
-        findings.extend(stored.into_iter().map(|it| it.restored(place, &identities, &verdicts)));
+        for written in stored.map_or(Ok(Vec::new()), json::literals)? {
+            findings.push(StoredFinding::read(written)?.restored(place, &identities, &verdicts));
+        }
     }
     findings.sort_by_cached_key(|it| {
         (it.rule_id.clone(), it.subject.clone(), it.pointer.clone(), it.fingerprint.clone())

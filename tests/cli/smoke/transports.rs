@@ -54,6 +54,25 @@ fn a_tool_that_ends_the_server_fails_alone() {
 }
 
 #[test]
+fn a_waived_crash_hides_no_refusal_of_a_later_tool() {
+    let mcp = Mcp::with_tools([counting_tool("crash"), counting_tool("count")]);
+    let waiver = "[[waivers]]\nrule = 'smoke_valid_arguments'\nsubject = 'crash'\nreason = 'Known.'\n\
+                  [rules]\nsmoke_invalid_arguments = 'off'";
+    let project = Project::new().with_file("mcpscore.toml", waiver);
+    let run = |flag: &str, result: &str| {
+        let cases = format!(
+            r#"*'"crash"'*) exit 1 ;;
+            *'"count"'*) answer '"result":{{"content":[],{result}}}' ;;"#
+        );
+        project.write("server.sh", shell_server(&mcp, "", &cases));
+        project.run(&["--smoke", flag, "base.json", "--stdio", "sh", "server.sh"])
+    };
+    run("--write-baseline", r#""structuredContent":{}"#);
+    let refusing = run("--baseline", r#""isError":true"#).exits(4).stdout;
+    assert!(refusing.contains("worked in the baseline"), "{refusing}");
+}
+
+#[test]
 fn a_recovered_catalog_is_called_statelessly_with_its_headers() {
     let mut tool = counting_tool("count");
     tool["inputSchema"]["properties"]["id"]["x-mcp-header"] = "Ticket".into();
