@@ -45,13 +45,15 @@ pub fn stored_baseline(settings: &Settings, console: &Console) -> Result<Baselin
         let parsed = files::read_lossy(path).map(|text| report::parse_document(&text));
         matches!(parsed, Ok(Err(report::ParseError::Conflict { .. })))
     };
-    let missing =
-        Baseline::Missing { path: console.redactor().text(&path.to_string_lossy()), first_run };
     if matches!(path.try_exists(), Ok(false)) {
-        return Ok(missing);
+        let path = console.redactor().text(&path.to_string_lossy());
+        return Ok(Baseline::Missing { path, first_run });
     }
     match (read(path, "baseline"), &settings.refresh_command) {
-        (Err(_), _) if first_run && is_conflicted() => Ok(missing),
+        (Err(_), _) if first_run && is_conflicted() => {
+            let explanation = "The baseline had a merge conflict, so nothing was compared.".into();
+            Ok(Baseline::Absent { explanation, first_run })
+        }
         (Err(_), Some(command)) if is_conflicted() => Err(Error::usage(
             format!("the baseline {} has a merge conflict", path.display()),
             format!("Merge the server's own files, then run `{}`.", command.unescaped()),

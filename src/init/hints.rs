@@ -12,7 +12,7 @@ use crate::text::{Pattern, is_listed, is_named, json, words_and_acronyms};
 const PLACEHOLDER: &str = "placeholder";
 /// A value made of these alone is no credential.
 const STAND_INS: &str = "change changeme dummy example fake invalid key me none nobody not \
-    placeholder real test token unused x xxx https postgres";
+    placeholder real test token unused x xxx bolt https mongodb postgres redis";
 const PLUGIN_ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";
 const FETCHERS: &str = "npx uvx bunx";
 const EXAMPLES: [&str; 4] = [".env.example", ".env.sample", ".env.template", ".dev.vars.example"];
@@ -105,14 +105,23 @@ impl Hints {
         }
     }
 
-    /// What the reader is to replace is no argument to commit.
+    /// What the reader is to replace is no argument to commit, nor is its flag.
     fn add_arguments(&mut self, words: Vec<String>) {
         let is_literal = |word: &String| {
             word.chars().all(|c| c.is_ascii_lowercase() || "-=".contains(c))
                 && !word.contains("your")
         };
-        if !words.is_empty() && words.iter().all(is_literal) && !self.arguments.contains(&words) {
-            self.arguments.push(words);
+        let lacks_value = |at: usize| {
+            let is_flag = words[at].starts_with('-') && !words[at].contains('=');
+            is_flag && words.get(at + 1).is_some_and(|it| !is_literal(it) && !it.starts_with('-'))
+        };
+        let kept = words
+            .iter()
+            .enumerate()
+            .filter(|(at, word)| is_literal(word) && !lacks_value(*at) && *word != "-y");
+        let kept = Vec::from_iter(kept.map(|(_, word)| word.clone()));
+        if !kept.is_empty() && !self.arguments.contains(&kept) {
+            self.arguments.push(kept);
         }
     }
 
@@ -133,6 +142,9 @@ pub(super) fn placeholder_of(name: &str) -> Option<NamedValue> {
         {
             return None;
         }
+        () if has_word("url uri") && name.contains("NEO4J") => "bolt://placeholder.invalid",
+        () if has_word("url uri") && has_word("redis") => "redis://placeholder.invalid",
+        () if has_word("url uri") && name.contains("MONGO") => "mongodb://placeholder.invalid",
         () if has_word("url uri dsn") && has_word("database postgres db") => {
             "postgres://placeholder.invalid/example"
         }
@@ -202,8 +214,24 @@ mod tests {
     }
 
     #[test]
+    fn a_stand_in_takes_only_its_own_flag_with_it() {
+        let mut hints = Hints::default();
+        hints.add_arguments(project::words("--tools=all --key=A_KEY --dir /path/to --quiet"));
+        assert_eq!(hints.arguments, [["--tools=all", "--quiet"]]);
+    }
+
+    #[test]
     fn each_placeholder_may_be_committed() {
-        for name in ["A_KEY", "A_URL", "DATABASE_URL", "A_HOST", "A_EMAIL", "A_DIR"] {
+        for name in [
+            "A_KEY",
+            "A_URL",
+            "DATABASE_URL",
+            "NEO4J_URI",
+            "MONGO_URI",
+            "A_HOST",
+            "A_EMAIL",
+            "A_DIR",
+        ] {
             let crate::config::options::Source::Literal(value) =
                 placeholder_of(name).unwrap().source
             else {

@@ -92,6 +92,14 @@ async fn first_working(
         let mut server = match Box::pin(proof::working(&mut project, folder, console)).await {
             Ok(server) => server,
             Err(error) => {
+                if projects.len() > 1 && !project.folder.is_empty() {
+                    let cause = error.cause(console.redactor());
+                    console.warn(&format!(
+                        "{} is passed over: {}",
+                        project.folder,
+                        cause.unescaped()
+                    ));
+                }
                 failure.get_or_insert((project, Outcome::of(Err(error))));
                 continue;
             }

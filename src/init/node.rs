@@ -121,7 +121,7 @@ fn toolchain(manifest: &Value, command: &[String], folder: &Folder) -> Toolchain
     if manifest["scripts"]["build"].is_string() {
         prepare.push(format!("{manager} run build"));
     } else if needs_tsc {
-        prepare.push(if manager == "yarn" { "yarn tsc" } else { "npx --no tsc" }.to_owned());
+        prepare.push(if manager == "yarn" { "yarn tsc" } else { "npx --no -- tsc" }.to_owned());
     }
     let version = folder.version("node", &[".nvmrc", ".node-version"], IMAGE_VERSION);
     let scripts =

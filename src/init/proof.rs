@@ -18,8 +18,8 @@ const MOST_TRIES: usize = 20;
 /// A server that listens on a port says nothing on stdout, and is waited for.
 const PATIENCE: Duration = Duration::from_secs(15);
 /// For a second try of the likeliest way that was too slow.
-const LONG_PATIENCE: Duration = Duration::from_secs(90);
-const PATIENCE_WITH_A_COMPILER: Duration = Duration::from_secs(240);
+const LONG_PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE_WITH_A_COMPILER: Duration = Duration::from_secs(90);
 const USUAL_ARGUMENTS: [&str; 6] = ["stdio", "--stdio", "--transport stdio", "mcp", "serve", "."];
 /// What takes the place of an install that a stale lock file stops. None rewrites that file.
 const DESPITE_THE_LOCK: [(&str, &str, &str); 5] = [
@@ -68,14 +68,15 @@ async fn first_to_work(
     console: &Console,
 ) -> Result<Server, Box<(Server, Error)>> {
     let mut tried = Vec::new();
-    let (mut first_failure, mut first_slow) = (None, None);
+    let (mut first_failure, mut first_slow, mut listens) = (None, None, false);
     while let Some(way) = ways.pop_front().filter(|_| tried.len() < MOST_TRIES) {
         let key = (way.url.clone(), way.command.clone(), way.env.len());
         if tried.contains(&key) {
             continue;
         }
         let compiles = way.toolchain.starts_slowly && tried.is_empty();
-        let patience = if compiles { PATIENCE_WITH_A_COMPILER } else { PATIENCE };
+        let usual = if compiles { PATIENCE_WITH_A_COMPILER } else { PATIENCE };
+        let patience = way.limits.startup_timeout.unwrap_or(usual);
         tried.push(key);
         let began = Instant::now();
         let error = match attempt(&way, patience, folder, console).await {
@@ -86,25 +87,34 @@ async fn first_to_work(
         let output = Vec::from_iter(lines.iter().map(|line| line.unescaped())).join("\n");
         if let Some(better) = way.with_placeholders(&asked_for(&output)) {
             // Whatever else is tried will need them too.
-            ways.iter_mut().for_each(|other| other.env.clone_from(&better.env));
+            for other in &mut ways {
+                *other = other.with_placeholders(&asked_for(&output)).unwrap_or(other.clone());
+            }
             ways.push_front(better);
             (first_failure, first_slow) = (None, None);
             continue;
         }
-        let mut elsewhere = Vec::new();
-        if way.url.is_none() && !way.is_given {
-            elsewhere = announced(&output);
+        // One that has ended may only have named the address of its database.
+        let lived_on = !way.is_given && began.elapsed() >= patience;
+        let elsewhere = if lived_on && way.url.is_none() { announced(&output) } else { vec![] };
+        if elsewhere.is_empty() {
+            if lived_on && way.limits.startup_timeout.is_none() {
+                first_slow.get_or_insert(way.clone());
+            }
+            first_failure.get_or_insert((way, error));
+        } else if !std::mem::replace(&mut listens, true) {
+            // Any other way would listen too, and be waited for.
+            ways.retain(|other| {
+                other.env.len() > way.env.len()
+                    || other.command.iter().any(|it| it.contains("stdio"))
+            });
+            let listening =
+                elsewhere.into_iter().map(|url| Server { url: Some(url), ..way.clone() });
+            ways = listening.chain(ways).collect();
         }
-        let is_ours_to_extend = !way.is_given && way.limits.startup_timeout.is_none();
-        if is_ours_to_extend && elsewhere.is_empty() && !compiles && began.elapsed() >= patience {
-            first_slow.get_or_insert(way.clone());
-        }
-        let listening = elsewhere.into_iter().map(|url| Server { url: Some(url), ..way.clone() });
-        ways = listening.chain(ways).collect();
-        first_failure.get_or_insert((way, error));
     }
     if let Some(mut way) = first_slow {
-        way.limits.startup_timeout = Some(LONG_PATIENCE);
+        way.limits.startup_timeout = (!way.toolchain.starts_slowly).then_some(LONG_PATIENCE);
         if attempt(&way, LONG_PATIENCE, folder, console).await.is_ok() {
             return Ok(way);
         }
@@ -148,6 +158,8 @@ fn ways(project: &Server) -> VecDeque<Server> {
     let mut ways =
         if hints.has_stdio { [over_stdio, listening] } else { [listening, over_stdio] }.concat();
     ways.retain(|way| !way.command.is_empty());
+    // A placeholder can be worse than the default of a variable that is said to be required.
+    ways.extend(ways.first().map(|first| Server { env: project.env.clone(), ..first.clone() }));
     // Most of the others have a default that a placeholder would only displace.
     let credentials =
         Vec::from_iter(hints.mentioned.iter().filter(|it| is_credential(it)).cloned());
@@ -173,7 +185,19 @@ async fn attempt(
     let mut settings = Settings::new(options, Some(&config), &Variables::of_process(), console)?;
     settings.build.clear();
     // The audit that follows gives the warnings.
-    offers_something(app::evidence(&settings, &console.without_warnings()).await?.as_ref())
+    let (quiet, command) = (console.without_warnings(), way.command.join(" "));
+    let at = way.url.as_ref().map(|url| format!(" at {url}")).unwrap_or_default();
+    let evidence = app::evidence(&settings, &quiet);
+    let evidence = console.during(&format!("Trying {command}{at}"), evidence).await?;
+    if !way.is_given && evidence.as_ref().is_some_and(Evidence::is_partial) {
+        let next_step = "Set MCPSCORE_TOKEN to a token that it accepts.";
+        return Err(Error::new(
+            Exit::Unreachable,
+            "the server starts, but asks to sign in",
+            next_step,
+        ));
+    }
+    offers_something(evidence.as_ref())
 }
 
 fn offers_something(evidence: Option<&Evidence>) -> Result<(), Error> {

@@ -183,6 +183,10 @@ fn found(folder: &Folder) -> Result<Vec<Server>, Error> {
     if servers.iter().any(|it| it.names_an_sdk) {
         servers.retain(|it| it.names_an_sdk || !it.hints.commands.is_empty());
     }
+    let is_product = |it: &Server| it.names_an_sdk && !subfolders::is_aside(&it.folder);
+    if servers.iter().any(is_product) {
+        servers.retain(|it| !subfolders::is_aside(&it.folder));
+    }
     Ok(servers)
 }
 

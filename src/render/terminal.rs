@@ -28,7 +28,13 @@ fn sections_of(report: &Report, is_verbose: bool) -> Vec<Section> {
     let options = MarkdownOptions::default();
     let mut view = View::new(report, Format::Terminal, &options);
     (view.most_lines, view.is_verbose) = (MOST_LINES, is_verbose);
-    outline::sections(&view)
+    let mut sections = outline::sections(&view);
+    if view.is_brief() {
+        let foot = sections.extract_if(.., |section| section.place == Place::Foot);
+        let foot = Section::untitled(Vec::from_iter(foot.flat_map(|section| section.rows)));
+        sections.push(Section { place: Place::Foot, ..foot });
+    }
+    sections
 }
 
 /// An entry that several servers share, as the modes of one do, is shown under the first.

@@ -51,7 +51,8 @@ impl Error {
     }
 
     pub fn with_excerpt<'a>(self, lines: impl IntoIterator<Item = &'a str>) -> Self {
-        Self { excerpt: lines.into_iter().map(str::to_owned).collect(), ..self }
+        let plain = lines.into_iter().map(|line| anstream::adapter::strip_str(line).to_string());
+        Self { excerpt: plain.filter(|line| !line.is_empty()).collect(), ..self }
     }
 
     /// Says where the fault is, as in "the input `args`".

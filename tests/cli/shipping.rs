@@ -47,3 +47,12 @@ fn each_fault_of_a_bundle_fails_with_its_cause() {
         assert!(outcome.stdout.contains(cause), "{outcome:?}");
     }
 }
+
+#[test]
+fn a_package_that_only_refuses_undeclared_arguments_passes() {
+    let open = server(&["find", "list"], "");
+    let closed =
+        open.replace(r#""type":"object""#, r#""type":"object","additionalProperties":false"#);
+    assert_ne!(open, closed);
+    run(&closed).exits(0);
+}

@@ -89,6 +89,7 @@ fn writing_the_baseline_again_mends_a_merge_conflict() {
     let gate = ["--baseline", "base.json", "--fail-on-drift", "any", &server.url()];
     project.run(&gate).exits(1).complains("run `mcpscore --write-baseline base.json http");
     let mended = project.run(&[&gate[..], &["--write-baseline", "base.json"]].concat()).exits(0);
+    assert!(mended.stdout.contains("had a merge conflict"), "{mended:?}");
     mended.complains("Wrote the baseline base.json");
     project.run(&gate).exits(0);
 }

@@ -212,6 +212,8 @@ fn as_in_project(report: Report, parcel: &Parcel, elsewhere: &Path, settings: &S
     Report { surface, audited_in: files::repository_root(), ..report }
 }
 
+const CLOSED: &str = "additional_properties_closed";
+
 fn differences(source: &Report, installed: &Report) -> Result<Vec<Difference>, Error> {
     if installed.partial && !source.partial {
         let cause = "the installed package refused the audit's credentials";
@@ -232,7 +234,8 @@ fn differences(source: &Report, installed: &Report) -> Result<Vec<Difference>, E
         code: text(&change.code),
         pointer: text(&change.pointer),
         message: text(&change.message),
-        is_breaking: change.class == ChangeClass::Breaking,
+        // A newer SDK closes every tool's input, and every declared argument still works.
+        is_breaking: change.class == ChangeClass::Breaking && change.code != CLOSED.into(),
     });
     Ok(of_items.collect())
 }

@@ -28,6 +28,9 @@ pub fn lines(view: &View) -> Section {
     let changes = view.in_diff(|diff| &diff.token_changes).iter().take(MOST_COSTLIEST);
     let tools = joined(changes.map(share), ", ");
     let tools = (!tools.is_empty()).then(|| "Most changed in cost: " + tools);
+    if view.is_brief() {
+        return Section::untitled([Row::line(total + tools.map(|tools| ". " + tools))]);
+    }
     let stop = (!view.is_terminal()).then_some(".");
     Section::untitled([total].into_iter().chain(tools).map(|line| Row::line(line + stop)))
 }

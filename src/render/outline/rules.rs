@@ -88,7 +88,7 @@ pub fn old_findings(view: &View) -> Section {
     Section::untitled((!old.is_empty()).then(|| Row::aside(line)))
 }
 
-/// A line for each rule. Beside a baseline, only for those with new findings.
+/// A line for each rule. Beside a baseline, one line for those with new findings.
 pub fn advice_in_brief(view: &View) -> Section {
     if view.is_verbose {
         return Section::new("Advice", in_full(view, |it| it.concern == Concern::Advice));
@@ -100,14 +100,19 @@ pub fn advice_in_brief(view: &View) -> Section {
             failure.findings.iter().filter(|it| !is_compared || view.is_news(failure, it));
         (failure, counted.count())
     });
-    let lines = capped(counts.filter(|(_, count)| *count > 0), MOST_LISTED, |(failure, count)| {
-        let new = if is_compared { " new" } else { "" };
-        let noun = if count == 1 { "finding" } else { "findings" };
-        Row::line(title(view, failure) + format!(": {count}{new} {noun}"))
-    });
+    let counts = Vec::from_iter(counts.filter(|(_, count)| *count > 0));
     if is_compared {
-        return Section::new("New advice", lines);
+        let rules = counts
+            .iter()
+            .take(MOST_LISTED)
+            .map(|(failure, count)| id(&failure.result.rule_id) + format!(": {count} new"));
+        let line = (!counts.is_empty()).then(|| Row::line(joined(rules, ", ")));
+        return Section { total: counts.len(), ..Section::new("New advice", line) };
     }
+    let lines = capped(counts, MOST_LISTED, |(failure, count)| {
+        let noun = if count == 1 { "finding" } else { "findings" };
+        Row::line(title(view, failure) + format!(": {count} {noun}"))
+    });
     let hint = (!advice.is_empty()).then(|| Row::aside("--verbose shows each, with its fix."));
     Section { total: advice.len(), ..Section::new("Advice", lines.into_iter().chain(hint)) }
 }

@@ -218,6 +218,10 @@ impl<'r> View<'r> {
     pub fn source(&self, location: Option<&Location>) -> Option<Source> {
         let (sources, location) = (&self.report.sources, location?);
         let excerpt = sources.excerpts.get(&(location.path.clone(), location.line));
+        // Worst first. Several excerpts would push the first finding off the screen.
+        let second = self.in_diff(|diff| &diff.new_findings).get(1);
+        let excerpt =
+            excerpt.filter(|_| !(self.is_brief() && second.is_some_and(Finding::is_harm)));
         let (path, excerpt) = (sources.repository_path(location), excerpt.cloned());
         Some(Source { path, line: location.line, excerpt: excerpt.unwrap_or_default() })
     }
