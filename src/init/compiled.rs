@@ -24,7 +24,7 @@ pub(super) fn go(folder: &Folder) -> Server {
         names_an_sdk: manifest.contains("mcp") || manifest.contains("modelcontextprotocol"),
         toolchain: Toolchain {
             setup: Some((SETUP_GO, folder.version("go", &["go.mod"], "stable"))),
-            prepare: owned(&["go mod download"]),
+            prepare: if has("vendor/modules.txt") { vec![] } else { owned(&["go mod download"]) },
             pass_env: words("GOCACHE GOFLAGS GOMODCACHE GOPATH GOPROXY GOROOT GOTOOLCHAIN"),
             starts_slowly: true,
             ..Toolchain::default()

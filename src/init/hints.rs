@@ -137,7 +137,8 @@ pub(super) fn placeholder_of(name: &str) -> Option<NamedValue> {
     let has_word = |list| is_named(name, list);
     let value = match () {
         () if has_word(
-            "port level debug mode timeout transport enabled enable disable max limit env proxy",
+            "port level debug mode timeout transport enabled enable disable max limit env proxy \
+             verbose verify ssl filter",
         ) =>
         {
             return None;

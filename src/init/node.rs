@@ -144,11 +144,21 @@ fn toolchain(manifest: &Value, command: &[String], folder: &Folder) -> Toolchain
 /// The folders of the workspace's packages that it needs, each after those that it needs in turn.
 /// The workspace starts `depth` folders up.
 fn siblings_to_build(manifest: &Value, depth: usize) -> Vec<String> {
-    fn visit(manifest: &Value, members: &mut Vec<(String, Value)>, order: &mut Vec<String>) {
-        for (_, name) in dependencies(manifest) {
+    fn visit(
+        manifest: &Value,
+        in_workspace: bool,
+        members: &mut Vec<(String, Value)>,
+        order: &mut Vec<String>,
+    ) {
+        // Any other comes from the registry.
+        let is_linked = |(key, name): &(&str, &String)| {
+            let source = manifest[key][name].as_str().and_then(|it| it.split_once(':'));
+            in_workspace || source.is_some_and(|(kind, _)| is_listed("file link workspace", kind))
+        };
+        for (_, name) in dependencies(manifest).filter(is_linked) {
             if let Some(at) = members.iter().position(|(_, it)| it["name"] == **name) {
                 let (folder, member) = members.remove(at);
-                visit(&member, members, order);
+                visit(&member, in_workspace, members, order);
                 order.extend(member["scripts"]["build"].is_string().then_some(folder));
             }
         }
@@ -164,8 +174,12 @@ fn siblings_to_build(manifest: &Value, depth: usize) -> Vec<String> {
             project::manifest(&format!("{top}{path}")).ok()?,
         ))
     });
+    let in_workspace = has(&format!("{top}pnpm-workspace.yaml"))
+        || project::manifest(&format!("{top}package.json"))
+            .is_ok_and(|it| !it["workspaces"].is_null());
     visit(
         manifest,
+        in_workspace,
         &mut members.filter(|(_, it)| it["name"] != manifest["name"]).collect(),
         &mut order,
     );

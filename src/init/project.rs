@@ -160,7 +160,8 @@ pub(super) fn likeliest<T>(programs: impl IntoIterator<Item = (String, T)>) -> O
 }
 
 pub(super) fn unlikeliness(name: &str) -> (bool, bool, bool) {
-    (name.contains("client"), !name.contains("mcp"), !name.contains("server"))
+    let is_named = name.contains("mcp") || name.contains("modelcontextprotocol");
+    (name.contains("client"), !is_named, !name.contains("server"))
 }
 
 pub(super) fn words(line: &str) -> Vec<String> {

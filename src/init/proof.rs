@@ -30,6 +30,9 @@ const DESPITE_THE_LOCK: [(&str, &str, &str); 5] = [
     ("uv", "--locked", "--frozen"),
 ];
 
+/// A way that works, and how many items it lists.
+type Working = (Server, usize);
+
 pub(super) fn config_of(server: &Server, folder: &Folder) -> Result<(String, ConfigFile), Error> {
     let text = texts::config(server, server.has_base(folder));
     let config = ConfigFile::parse(Path::new(FILE_NAMES[0]), text.as_bytes())?;
@@ -50,7 +53,7 @@ pub(super) async fn working(
         *project = lenient;
     }
     let (failed, error) = match first_to_work(ways(project), folder, console).await {
-        Ok(way) => return Ok(way),
+        Ok(way) => return Ok(without_needless_guesses(way, project, folder, console).await),
         Err(failure) => *failure,
     };
     // Last, since another entry point may register only some of the tools.
@@ -58,7 +61,30 @@ pub(super) async fn working(
     let others = others.map(|command| Server { command, url: None, ..failed.clone() });
     let other = first_to_work(others.collect(), folder, console).await;
     *project = failed;
-    other.map_err(|_| error)
+    other.map(|(way, _)| way).map_err(|_| error)
+}
+
+/// A README also names the variables of other programs. Those stay that add to what is listed.
+async fn without_needless_guesses(
+    (mut way, items): Working,
+    project: &Server,
+    folder: &Folder,
+    console: &Console,
+) -> Server {
+    let mut guessed = Vec::from_iter(way.env.iter().map(|it| it.name.clone()));
+    guessed.retain(|name| {
+        project.hints.mentioned.contains(name)
+            && !project.hints.required.contains(name)
+            && project.env.iter().all(|given| given.name != *name)
+    });
+    for name in guessed.iter().rev().take(MOST_TRIES) {
+        let mut fewer = way.clone();
+        fewer.env.retain(|it| it.name != *name);
+        if attempt(&fewer, PATIENCE, folder, console).await.is_ok_and(|listed| listed >= items) {
+            way = fewer;
+        }
+    }
+    way
 }
 
 /// Else the first that failed for more than a missing variable.
@@ -66,7 +92,7 @@ async fn first_to_work(
     mut ways: VecDeque<Server>,
     folder: &Folder,
     console: &Console,
-) -> Result<Server, Box<(Server, Error)>> {
+) -> Result<Working, Box<(Server, Error)>> {
     let mut tried = Vec::new();
     let (mut first_failure, mut first_slow, mut listens) = (None, None, false);
     while let Some(way) = ways.pop_front().filter(|_| tried.len() < MOST_TRIES) {
@@ -80,7 +106,15 @@ async fn first_to_work(
         tried.push(key);
         let began = Instant::now();
         let error = match attempt(&way, patience, folder, console).await {
-            Ok(()) => return Ok(way),
+            Ok(items) => {
+                // A first start can be slow for cold caches alone, and then no guess was needed.
+                if let Some(slow) = first_slow.filter(|slow: &Server| slow.url == way.url)
+                    && let Ok(items) = attempt(&slow, PATIENCE, folder, console).await
+                {
+                    return Ok((slow, items));
+                }
+                return Ok((way, items));
+            }
             Err(error) => error,
         };
         let lines = error.excerpt(console.redactor());
@@ -115,8 +149,8 @@ async fn first_to_work(
     }
     if let Some(mut way) = first_slow {
         way.limits.startup_timeout = (!way.toolchain.starts_slowly).then_some(LONG_PATIENCE);
-        if attempt(&way, LONG_PATIENCE, folder, console).await.is_ok() {
-            return Ok(way);
+        if let Ok(items) = attempt(&way, LONG_PATIENCE, folder, console).await {
+            return Ok((way, items));
         }
     }
     let untried = || (Server::default(), Error::new(Exit::Unreachable, "there is no command", ""));
@@ -172,12 +206,13 @@ fn ways(project: &Server) -> VecDeque<Server> {
     ways.into()
 }
 
+/// How many items it lists.
 async fn attempt(
     way: &Server,
     patience: Duration,
     folder: &Folder,
     console: &Console,
-) -> Result<(), Error> {
+) -> Result<usize, Error> {
     let mut options = Options::default();
     options.limits.startup_timeout =
         way.limits.startup_timeout.or((!way.is_given).then_some(patience));
@@ -200,11 +235,11 @@ async fn attempt(
     offers_something(evidence.as_ref())
 }
 
-fn offers_something(evidence: Option<&Evidence>) -> Result<(), Error> {
-    let has_items =
-        |it: &Evidence| ListKind::ALL.iter().any(|list| !it.catalog(*list).seen().is_empty());
-    if evidence.is_some_and(|it| it.is_partial() || has_items(it)) {
-        return Ok(());
+fn offers_something(evidence: Option<&Evidence>) -> Result<usize, Error> {
+    let counts = |it: &Evidence| ListKind::ALL.map(|list| it.catalog(list).seen().len());
+    let items = evidence.into_iter().flat_map(counts).sum();
+    if items > 0 || evidence.is_some_and(Evidence::is_partial) {
+        return Ok(items);
     }
     if evidence.is_some_and(|it| it.tools().is_incomplete()) {
         let next_step = "Run `mcpscore` to see its answer. It may need a real key, by --env NAME.";

@@ -183,6 +183,14 @@ fn found(folder: &Folder) -> Result<Vec<Server>, Error> {
     if servers.iter().any(|it| it.names_an_sdk) {
         servers.retain(|it| it.names_an_sdk || !it.hints.commands.is_empty());
     }
+    // One that another builds on is a library, though it may have a program too.
+    let steps =
+        servers.iter().flat_map(|it| it.toolchain.prepare.iter().map(move |step| (it, step)));
+    let of_others = steps.flat_map(|(it, step)| {
+        step.split(' ').map(|word| format!("./{word}")).filter(|folder| *folder != it.folder)
+    });
+    let built_on = Vec::from_iter(of_others);
+    servers.sort_by_key(|it| built_on.contains(&it.folder));
     let is_product = |it: &Server| it.names_an_sdk && !subfolders::is_aside(&it.folder);
     if servers.iter().any(is_product) {
         servers.retain(|it| !subfolders::is_aside(&it.folder));

@@ -185,3 +185,33 @@ fn a_list_that_fails_would_keep_the_gate_red_so_init_fails() {
     project.run(&["init", &server.url()]).exits(2).complains("prompts/list fails");
     assert!(!project.path("mcpscore-baseline.json").exists());
 }
+
+#[cfg(unix)]
+#[test]
+fn only_the_variables_that_the_server_needs_get_a_placeholder() {
+    let script =
+        "[ -n \"$NOTES_KEY\" ] || exit 1\n".to_owned() + &shell_server(&Mcp::sound(), "", "");
+    let client = r#"{"notes": {"command": "sh", "args": ["./server.sh"]}}"#;
+    let project = Project::new().with_file("server.sh", script).with_file(".mcp.json", client);
+    project.write("README.md", "Set NOTES_KEY. The example agent also needs MODEL_API_KEY.");
+    project.run(&["init"]).exits(0);
+    let config = project.read("mcpscore.toml");
+    assert!(config.contains("NOTES_KEY") && !config.contains("MODEL_API_KEY"), "{config}");
+}
+
+#[test]
+fn a_server_comes_before_the_library_that_it_builds_on() {
+    let member = |name: &str, needs: &str| {
+        format!(
+            r#"{{"name": "{name}", "bin": "a.js", "scripts": {{"build": "tsc"}},
+            "dependencies": {{"@modelcontextprotocol/sdk": "1", "{needs}": "*"}}}}"#
+        )
+    };
+    for (root, builds_it) in [(r#"{"workspaces": ["*"]}"#, true), ("{}", false)] {
+        let project = Project::new().with_file("package.json", root);
+        project.write("mcp-server-kit/package.json", member("kit", "zod"));
+        project.write("notes-mcp/package.json", member("notes", "kit"));
+        init_in(&project, "").exits(2);
+        assert_eq!(project.read("mcpscore.toml").contains("notes-mcp/a.js"), builds_it, "{root}");
+    }
+}
