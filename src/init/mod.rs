@@ -227,8 +227,8 @@ fn conclude(
     }
     if let Some(list) = report.unread_lists().next() {
         console.warn(&format!("{} fails, so the gate would fail every change", list.method()));
-        let step = "give the server what it needs for that, such as a real database, as in \
-                    `mcpscore init --force --env NAME`.";
+        let step = "serve that list, or drop its capability. If it needs a real service, pass \
+                    that on: `mcpscore init --force --env NAME`.";
         return next(step).map(|()| Exit::Unreachable);
     }
     if let Some(path) = &baseline.path {
