@@ -85,14 +85,18 @@ pub(super) fn spare_fuller(new: &Document, destination: &Destination) -> Result<
     let kept = |why: &str, next_step: &str| {
         Err(Error::usage(format!("{} is kept, because {why}", path.display()), next_step))
     };
+    let lacking = |report: &Report| {
+        let unserved = report.unserved_lists().map(|kind| (kind.method(), None));
+        Vec::from_iter(unserved.chain(report.missing_lists()))
+    };
     for old in earlier.reports() {
         let now = new.reports().iter().find(|now| now.name == old.name);
         if now.is_some_and(|now| now.partial && !old.partial) {
             let next_step = "Give a valid token, or delete the file to replace it.";
             return kept("this audit was partial", next_step);
         }
-        let had = old.missing_lists();
-        let mut lost = now.into_iter().flat_map(Report::missing_lists).filter(|_| !old.partial);
+        let had = lacking(old);
+        let mut lost = now.into_iter().flat_map(lacking).filter(|_| !old.partial);
         if let Some((method, _)) = lost.find(|list| !had.contains(list)) {
             let next_step = "Run again once the list is served, or delete the file to replace it.";
             return kept(&format!("this audit lacks some or all of {method}"), next_step);

@@ -81,6 +81,13 @@ impl<'r> Decision<'r> {
         for kind in report.unread_lists().filter(|kind| lists.contains(kind)) {
             self.fail_for_unread(kind.method());
         }
+        let is_old = |kind| self.old.is_some_and(|old| old.unserved_lists().any(|it| it == kind));
+        let unserved = report.unserved_lists().filter(|it| lists.contains(it) && !is_old(*it));
+        for method in Vec::from_iter(unserved.map(ListKind::method)) {
+            self.gate.fail(&format!(
+                "{method} is declared and has no handler. Serve it, or drop its capability."
+            ));
+        }
     }
 
     fn fail_for_unread(&mut self, method: &str) {

@@ -107,11 +107,29 @@ impl Report {
 
     /// The declared lists of which some or all was never seen.
     pub fn unread_lists(&self) -> impl Iterator<Item = ListKind> {
+        self.failed_lists().filter(|kind| !self.has_no_handler(*kind))
+    }
+
+    /// The declared lists that no client can get an item from, which hides nothing from an audit.
+    pub fn unserved_lists(&self) -> impl Iterator<Item = ListKind> {
+        self.failed_lists().filter(|kind| self.has_no_handler(*kind))
+    }
+
+    fn failed_lists(&self) -> impl Iterator<Item = ListKind> {
         ListKind::ALL.into_iter().filter(|kind| {
             let recovered = self.spec.catalog_versions.contains_key(kind);
             let failed = self.listing_errors.contains_key(kind) && !recovered;
             (failed || self.incomplete_listings.contains(kind)) && !self.is_excused(*kind)
         })
+    }
+
+    /// Not said of tools: without them, a comparison would pass on next to nothing.
+    fn has_no_handler(&self, kind: ListKind) -> bool {
+        kind != ListKind::Tools
+            && !self.spec.catalog_versions.contains_key(&kind)
+            && self.listing_errors.get(&kind).is_some_and(|error| {
+                error.page_index == 0 && error.error_code == Some(codes::METHOD_NOT_FOUND)
+            })
     }
 
     /// Whether the surface holds every tool that the server lists.
