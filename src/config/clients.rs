@@ -68,7 +68,7 @@ pub(super) fn parse(path: &Path, content: &str, context: Context) -> Result<Vec<
 
 /// JSON with comments and trailing commas, as editors write it. They become spaces, so that the
 /// reader of all outside JSON takes the rest, and its errors keep their line.
-fn parse_jsonc(text: &str) -> serde_json::Result<Value> {
+pub fn parse_jsonc(text: &str) -> serde_json::Result<Value> {
     let text = json::without_lone_surrogates(text);
     let mut scanner = Scanner::new(&text, &Default::default());
     let (mut extras, mut comma) = (Vec::new(), None);

@@ -14,6 +14,7 @@ mod table;
 pub mod values;
 mod variables;
 
+pub use clients::parse_jsonc;
 pub use file::ConfigFile;
 pub use options::Options;
 pub use settings::Settings;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{AuditKind, Evidence, Field, Listing, Skip, Subject};
+use super::{AuditKind, Evidence, FailureKind, Field, Listing, ListingEnd, Skip, Subject};
 use crate::spec::ListKind;
 use crate::text::json;
 
@@ -116,6 +116,11 @@ impl<'e> Catalog<'e> {
     /// Incomplete, and not because the server has no such list.
     pub fn is_cut(&self) -> bool {
         self.is_incomplete() && !self.listing.is_some_and(Listing::is_unimplemented)
+    }
+
+    pub fn timed_out(&self) -> bool {
+        let end = self.listing.map(|listing| &listing.end);
+        matches!(end, Some(ListingEnd::Unanswered(failure)) if failure.kind == FailureKind::Timeout)
     }
 
     /// The list was asked for, and more may exist than arrived.

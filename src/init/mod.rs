@@ -2,7 +2,9 @@
 
 mod compiled;
 mod hints;
+mod last_words;
 mod node;
+mod placeholders;
 mod prettier;
 mod project;
 mod proof;
@@ -11,6 +13,7 @@ mod security;
 mod server;
 mod subfolders;
 mod texts;
+mod ways;
 
 pub use server::InitArguments;
 
@@ -227,8 +230,8 @@ fn conclude(
     }
     if let Some(list) = report.unread_lists().next() {
         console.warn(&format!("{} fails, so the gate would fail every change", list.method()));
-        let step = "serve that list, or drop its capability. If it needs a real service, pass \
-                    that on: `mcpscore init --force --env NAME`.";
+        let step = "start the service that it needs, and pass on its address: \
+                    `mcpscore init --force --env NAME`.";
         return next(step).map(|()| Exit::Unreachable);
     }
     if let Some(path) = &baseline.path {

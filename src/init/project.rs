@@ -37,13 +37,17 @@ pub(super) struct Server {
 pub(super) struct Hints {
     /// Whole commands that run a file of the project.
     pub commands: Vec<Vec<String>>,
-    /// Each is a list of words to put after the program.
-    pub arguments: Vec<Vec<String>>,
+    /// What its users put after the program.
+    pub arguments: Option<Vec<String>>,
+    /// Other such lists, for a server that does not start without. They can hold placeholders.
+    pub examples: Vec<Vec<String>>,
     pub required: Vec<String>,
     /// Variables that it reads, and may not need.
     pub mentioned: Vec<String>,
     /// On loopback.
     pub urls: Vec<String>,
+    /// Less sure, since a README may speak of any server.
+    pub urls_in_prose: Vec<String>,
     /// Something says that it speaks stdio.
     pub has_stdio: bool,
 }

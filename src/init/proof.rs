@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::hints::{announced, asked_for, is_credential, placeholder_of};
-use super::project::{Folder, Server, words};
+use super::last_words::{announced, asked_for, options_asked_for};
+use super::project::{Folder, Server};
 use super::texts;
 use crate::app;
 use crate::config::file::FILE_NAMES;
@@ -14,24 +14,27 @@ use crate::evidence::Evidence;
 use crate::spec::ListKind;
 use crate::support::{Console, Error, Exit};
 
-const MOST_TRIES: usize = 20;
+const MOST_TRIES: usize = 25;
 /// A server that listens on a port says nothing on stdout, and is waited for.
 const PATIENCE: Duration = Duration::from_secs(15);
 /// For a second try of the likeliest way that was too slow.
 const LONG_PATIENCE: Duration = Duration::from_secs(120);
 const PATIENCE_WITH_A_COMPILER: Duration = Duration::from_secs(90);
-const USUAL_ARGUMENTS: [&str; 6] = ["stdio", "--stdio", "--transport stdio", "mcp", "serve", "."];
-/// What takes the place of an install that a stale lock file stops. None rewrites that file.
-const DESPITE_THE_LOCK: [(&str, &str, &str); 5] = [
-    ("npm", "ci", "install --no-save"),
-    ("pnpm", "--frozen-lockfile", "--no-lockfile"),
-    ("yarn", "--frozen-lockfile", "--pure-lockfile"),
-    ("bun", "--frozen-lockfile", "--no-save"),
-    ("uv", "--locked", "--frozen"),
-];
 
 /// A way that works, and how many items it lists.
 type Working = (Server, usize);
+
+enum Failure {
+    /// It started, so no other argument will help.
+    ListHangs(Error),
+    Other(Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}
 
 pub(super) fn config_of(server: &Server, folder: &Folder) -> Result<(String, ConfigFile), Error> {
     let text = texts::config(server, server.has_base(folder));
@@ -52,7 +55,7 @@ pub(super) async fn working(
         console.warn("the lock file does not install as it is, so `build` does not insist on it");
         *project = lenient;
     }
-    let (failed, error) = match first_to_work(ways(project), folder, console).await {
+    let (failed, error) = match first_to_work(project.ways(), folder, console).await {
         Ok(way) => return Ok(without_needless_guesses(way, project, folder, console).await),
         Err(failure) => *failure,
     };
@@ -115,7 +118,8 @@ async fn first_to_work(
                 }
                 return Ok((way, items));
             }
-            Err(error) => error,
+            Err(Failure::ListHangs(error)) => return Err(Box::new((way, error))),
+            Err(Failure::Other(error)) => error,
         };
         let lines = error.excerpt(console.redactor());
         let output = Vec::from_iter(lines.iter().map(|line| line.unescaped())).join("\n");
@@ -130,8 +134,19 @@ async fn first_to_work(
         }
         // One that has ended may only have named the address of its database.
         let lived_on = !way.is_given && began.elapsed() >= patience;
-        let elsewhere = if lived_on && way.url.is_none() { announced(&output) } else { vec![] };
+        let may_listen = lived_on && way.url.is_none();
+        let elsewhere = if may_listen { announced(&output) } else { vec![] };
+        let in_prose = way.hints.urls_in_prose.iter().filter(|_| may_listen).take(2);
         if elsewhere.is_empty() {
+            let mut next = Vec::from_iter(in_prose.map(|url| way.listening_at(url)));
+            let options = options_asked_for(&output);
+            if !way.is_given && options.first().is_some_and(|flag| !way.command.contains(flag)) {
+                // A README knows better what such an option takes.
+                let is_example = |it: &Server| it.command.concat().contains(&options[0]);
+                next.extend(ways.iter().filter(|it| is_example(it)).cloned());
+                next.push(way.with_arguments(&options));
+            }
+            ways = next.into_iter().chain(ways).collect();
             if lived_on && way.limits.startup_timeout.is_none() {
                 first_slow.get_or_insert(way.clone());
             }
@@ -142,8 +157,7 @@ async fn first_to_work(
                 other.env.len() > way.env.len()
                     || other.command.iter().any(|it| it.contains("stdio"))
             });
-            let listening =
-                elsewhere.into_iter().map(|url| Server { url: Some(url), ..way.clone() });
+            let listening = elsewhere.iter().chain(in_prose).map(|url| way.listening_at(url));
             ways = listening.chain(ways).collect();
         }
     }
@@ -163,56 +177,13 @@ async fn build(project: &Server, folder: &Folder, console: &Console) -> Result<(
     app::build::checkout(&settings, console).await
 }
 
-/// Likeliest first. What the user gave gets placeholders, and no other change.
-fn ways(project: &Server) -> VecDeque<Server> {
-    let (hints, base) = (&project.hints, project.with_placeholders(&project.hints.required));
-    let base = base.unwrap_or_else(|| project.clone());
-    if project.is_given {
-        return [base].into();
-    }
-    let running = |command: Vec<String>| Server { command, ..base.clone() };
-    // npm would take them for its own.
-    let lead = words(if base.command.first().is_some_and(|it| it == "npm" || it == "cargo") {
-        "--"
-    } else {
-        ""
-    });
-    let with = |more: &[String]| running([&base.command[..], &lead, more].concat());
-    let listening = Vec::from_iter(
-        hints.urls.iter().take(3).map(|url| Server { url: Some(url.clone()), ..base.clone() }),
-    );
-    let mut over_stdio = Vec::from_iter(hints.commands.iter().cloned().map(running));
-    if !base.command.is_empty() {
-        // A snippet may name the package and then its program.
-        let program = &base.command[base.command.len() - 1..];
-        let first = hints.arguments.first().map(|more| more.strip_prefix(program).unwrap_or(more));
-        over_stdio.extend(first.filter(|more| !more.is_empty()).map(with));
-        over_stdio.push(base.clone());
-    }
-    let mut ways =
-        if hints.has_stdio { [over_stdio, listening] } else { [listening, over_stdio] }.concat();
-    ways.retain(|way| !way.command.is_empty());
-    // A placeholder can be worse than the default of a variable that is said to be required.
-    ways.extend(ways.first().map(|first| Server { env: project.env.clone(), ..first.clone() }));
-    // Most of the others have a default that a placeholder would only displace.
-    let credentials =
-        Vec::from_iter(hints.mentioned.iter().filter(|it| is_credential(it)).cloned());
-    for names in [&credentials, &hints.mentioned] {
-        ways.extend(ways.first().and_then(|first| first.with_placeholders(names)));
-    }
-    ways.extend(
-        USUAL_ARGUMENTS.iter().filter(|_| !base.command.is_empty()).map(|more| with(&words(more))),
-    );
-    ways.into()
-}
-
 /// How many items it lists.
 async fn attempt(
     way: &Server,
     patience: Duration,
     folder: &Folder,
     console: &Console,
-) -> Result<usize, Error> {
+) -> Result<usize, Failure> {
     let mut options = Options::default();
     options.limits.startup_timeout =
         way.limits.startup_timeout.or((!way.is_given).then_some(patience));
@@ -224,66 +195,31 @@ async fn attempt(
     let at = way.url.as_ref().map(|url| format!(" at {url}")).unwrap_or_default();
     let evidence = app::evidence(&settings, &quiet);
     let evidence = console.during(&format!("Trying {command}{at}"), evidence).await?;
-    if !way.is_given && evidence.as_ref().is_some_and(Evidence::is_partial) {
-        let next_step = "Set MCPSCORE_TOKEN to a token that it accepts.";
-        return Err(Error::new(
-            Exit::Unreachable,
-            "the server starts, but asks to sign in",
-            next_step,
-        ));
-    }
-    offers_something(evidence.as_ref())
-}
-
-fn offers_something(evidence: Option<&Evidence>) -> Result<usize, Error> {
+    let failed = |how: &str, next_step| {
+        Error::new(Exit::Unreachable, format!("the server starts, but {how}"), next_step)
+    };
+    let (seen, is_partial) =
+        (evidence.as_ref(), evidence.as_ref().is_some_and(Evidence::is_partial));
     let counts = |it: &Evidence| ListKind::ALL.map(|list| it.catalog(list).seen().len());
-    let items = evidence.into_iter().flat_map(counts).sum();
-    if items > 0 || evidence.is_some_and(Evidence::is_partial) {
-        return Ok(items);
-    }
-    if evidence.is_some_and(|it| it.tools().is_incomplete()) {
-        let next_step = "Run `mcpscore` to see its answer. It may need a real key, by --env NAME.";
-        return Err(Error::new(
-            Exit::Unreachable,
-            "the server starts, but tools/list fails",
-            next_step,
-        ));
-    }
-    let next_step = "Give it the variables or arguments with which it registers them.";
-    Err(Error::new(
-        Exit::Unreachable,
-        "the server starts, but lists no tool, prompt or resource",
-        next_step,
-    ))
-}
-
-impl Server {
-    /// None if no step of its build insists on a lock file.
-    fn despite_the_lock(&self) -> Option<Self> {
-        let mut server = self.clone();
-        for step in &mut server.toolchain.prepare {
-            for (program, strict, lenient) in DESPITE_THE_LOCK {
-                if step.split(' ').next() == Some(program) {
-                    let words = step.split(' ').map(|it| if it == strict { lenient } else { it });
-                    *step = Vec::from_iter(words).join(" ");
-                }
-            }
+    let items = seen.into_iter().flat_map(counts).sum();
+    Err(match seen.map(Evidence::tools) {
+        _ if is_partial && !way.is_given => {
+            failed("asks to sign in", "Set MCPSCORE_TOKEN to a token that it accepts.").into()
         }
-        for command in server.other_commands.iter_mut().chain([&mut server.command]) {
-            let run = command.iter().position(|it| it == "run").filter(|_| command[0] == "uv");
-            run.inspect(|at| command.insert(at + 1, "--frozen".to_owned()));
-        }
-        (server.toolchain.prepare != self.toolchain.prepare && !self.is_given).then_some(server)
-    }
-
-    /// None if it has them all already.
-    fn with_placeholders(&self, names: &[String]) -> Option<Self> {
-        let mut server = self.clone();
-        for variable in names.iter().filter_map(|name| placeholder_of(name)) {
-            if server.env.iter().all(|it| it.name != variable.name) {
-                server.env.push(variable);
-            }
-        }
-        (server.env.len() > self.env.len() && !self.command.is_empty()).then_some(server)
-    }
+        _ if is_partial || items > 0 => return Ok(items),
+        Some(tools) if tools.timed_out() => Failure::ListHangs(failed(
+            "does not answer tools/list",
+            "See what its handler waits for. If it is only slow, raise --timeout.",
+        )),
+        Some(tools) if tools.is_incomplete() => failed(
+            "tools/list fails",
+            "Run `mcpscore` to see its answer. It may need a real key, by --env NAME.",
+        )
+        .into(),
+        _ => failed(
+            "lists no tool, prompt or resource",
+            "Give it the variables or arguments with which it registers them.",
+        )
+        .into(),
+    })
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::project::{self, Folder, Server, Toolchain, children, has, owned, words};
 use crate::config::options::NamedValue;
 use crate::support::{Error, read_lossy};
-use crate::text::Pattern;
+use crate::text::{Pattern, is_listed};
 
 const SETUP: &str = "actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0";
 const SETUP_UV: &str = "astral-sh/setup-uv@08807647e7069bb48b6ef5acd8ec9567f424441b # v8.1.0";
@@ -16,6 +16,7 @@ const REQUIREMENTS: &str = "requirements.txt";
 const USUAL_FILES: [&str; 6] =
     ["server.py", "mcp_server.py", "src/server.py", "main.py", "app.py", "__main__.py"];
 
+static SDK: Pattern = Pattern::new(&["mcp"], r"^(?:fast)?mcp(?:[^\w.-]|$)");
 static SERVER: Pattern = Pattern::new(&["mcp"], r"(?m)^from (?:mcp\.server|fastmcp)\b");
 static SERVER_OBJECT: Pattern =
     Pattern::new(&["MCP"], r"(?m)^(\w+)(?:: *\w+)? *= *(?:FastMCP|MCPServer)\(");
@@ -87,18 +88,38 @@ pub(super) fn project(folder: &Folder, needs_uv: bool) -> Result<Server, Error> 
     let imports = server.command.iter().any(|word| word == "-c" || word == "-m");
     let search_path =
         (imports && Path::new("src").is_dir()).then(|| NamedValue::literal("PYTHONPATH", "src"));
+    let extra = extra_with_the_sdk(project);
     let needs =
         [&project["dependencies"], &project["optional-dependencies"], &poetry["dependencies"]];
     let needs = String::from_iter(needs.map(Value::to_string)) + &requirements;
     Ok(Server {
         env: search_path.into_iter().collect(),
+        // A plain installation would lack the extra.
         is_published: !is_private
+            && extra.is_none()
             && manifest["build-system"].is_object()
             && [project, poetry].iter().any(|it| it["scripts"].is_object()),
         names_an_sdk: needs.contains("mcp"),
-        toolchain: toolchain(&manifest, environment, folder),
+        toolchain: toolchain(&manifest, environment, extra, folder),
         ..server
     })
+}
+
+/// A library often has its server as an extra.
+fn extra_with_the_sdk(project: &Value) -> Option<&str> {
+    let has_sdk = |needs: &Value| {
+        let mut needs = needs.as_array().into_iter().flatten().filter_map(Value::as_str);
+        needs.any(|need| SDK.is_match(need))
+    };
+    let extras = project["optional-dependencies"].as_object().into_iter().flatten();
+    let extras = extras.filter(|(_, needs)| has_sdk(needs) && !has_sdk(&project["dependencies"]));
+    // It goes into a shell command.
+    let is_plain =
+        |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    let names = extras.map(|(name, _)| name.as_str()).filter(is_plain);
+    names
+        .filter(|name| !is_listed("dev test tests", name))
+        .min_by_key(|it| project::unlikeliness(it))
 }
 
 /// Likeliest first.
@@ -164,7 +185,12 @@ fn server_files() -> Vec<String> {
     paths
 }
 
-fn toolchain(manifest: &Value, environment: Environment, folder: &Folder) -> Toolchain {
+fn toolchain(
+    manifest: &Value,
+    environment: Environment,
+    extra: Option<&str>,
+    folder: &Folder,
+) -> Toolchain {
     let version = folder.version("python", &[".python-version"], "3.13");
     let python = Toolchain { setup: Some((SETUP, version)), ..Toolchain::default() };
     let is_package = manifest["project"].is_object() || manifest["build-system"].is_object();
@@ -178,13 +204,20 @@ fn toolchain(manifest: &Value, environment: Environment, folder: &Folder) -> Too
         is_here().then_some("mcp")
     };
     let pip = environment.running("python").join(" ") + " -m pip install";
+    let wanted = wanted.map(|wanted| match extra {
+        Some(extra) => wanted.replace("-e .", &format!("-e .[{extra}]")),
+        None => wanted.to_owned(),
+    });
     let prepare = wanted.iter().map(|wanted| format!("{pip} {wanted}")).collect();
+    let with_extra = |command: &str, flag: &str| {
+        vec![extra.map_or(command.to_owned(), |extra| format!("{command} {flag} {extra}"))]
+    };
     match environment {
         Environment::Uv => Toolchain {
             setup: Some((SETUP_UV, None)),
             prepare: match folder.nearest("uv.lock") {
-                Some(_) => owned(&["uv sync --locked"]),
-                None if has(MANIFEST) => owned(&["uv sync"]),
+                Some(_) => with_extra("uv sync --locked", "--extra"),
+                None if has(MANIFEST) => with_extra("uv sync", "--extra"),
                 None => Vec::new(),
             },
             pass_env: words("UV_CACHE_DIR UV_PROJECT_ENVIRONMENT UV_PYTHON UV_PYTHON_INSTALL_DIR"),
@@ -192,7 +225,7 @@ fn toolchain(manifest: &Value, environment: Environment, folder: &Folder) -> Too
         },
         Environment::Poetry => Toolchain {
             bootstrap: owned(&["pipx install poetry"]),
-            prepare: owned(&["poetry install"]),
+            prepare: with_extra("poetry install", "--extras"),
             ..python
         },
         Environment::Virtual(name) => {

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::project::{Folder, Hints, Server, has};
-use super::{compiled, hints, node, python, subfolders};
+use super::{compiled, node, placeholders, python, subfolders};
 use crate::config::masking::first_credential;
 use crate::config::options::{LimitOptions, NamedValue, Source};
 use crate::config::{ConfigFile, values};
@@ -132,7 +132,8 @@ impl Server {
             Source::Literal(value) => Some((variable.name.as_str(), value.as_str())),
             Source::Variable(_) => None,
         });
-        let literals = Vec::from_iter(literals.filter(|(_, value)| !hints::is_stand_in(value)));
+        let literals =
+            Vec::from_iter(literals.filter(|(_, value)| !placeholders::is_stand_in(value)));
         let words = Vec::from_iter(self.command.iter().chain(&self.url).map(String::as_str));
         let place = match first_credential(&words, &literals, redactor) {
             None => return Ok(()),

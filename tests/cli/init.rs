@@ -33,7 +33,9 @@ fn each_kind_of_project_gets_its_command_and_toolchain() {
     type Files<'f> = &'f [(&'f str, &'f str)];
     let defined = "from fastmcp import FastMCP\napp = FastMCP('a')\n";
     let wrapper = r#"{"bin": "fetched.js", "keywords": ["mcp"]}"#;
-    let cases: [(Files, &str, &str); 10] = [
+    let library = "[project]\nname = 'a'\nscripts.a = 'a:b'\noptional-dependencies.ai = ['mcp>1']";
+    let cases: [(Files, &str, &str); 11] = [
+        (&[("pyproject.toml", library), ("uv.lock", "")], "uv", "sync --locked --extra ai"),
         (&[("package.json", built), ("bun.lock", "")], "dist/m.js", "install --global bun"),
         (&[("weather.py", defined)], "from weather import app; app.run()", "pip install"),
         (
@@ -186,13 +188,60 @@ fn a_list_that_fails_would_keep_the_gate_red_so_init_fails() {
     assert!(!project.path("mcpscore-baseline.json").exists());
 }
 
+#[test]
+fn a_list_with_no_handler_fails_only_the_change_that_brings_it() {
+    let mut mcp = Mcp::sound();
+    mcp.greeting["capabilities"]["prompts"] = serde_json::json!({});
+    let served = r#"*'"prompts/list"'*) answer '"result":{"prompts":[]}' ;;"#;
+    let (with, without) = (shell_server(&mcp, "", served), shell_server(&mcp, "", ""));
+    let project = Project::new().with_file("server.sh", &without);
+    project.run(&["init", "--stdio", "sh", "server.sh"]).exits(0);
+    project.run(&[]).exits(0);
+    project.write("server.sh", &with);
+    project.run(&[]).exits(0);
+
+    project.run(&["init", "--force", "--stdio", "sh", "server.sh"]).exits(0);
+    project.write("server.sh", &without);
+    let lost = project.run(&[]).exits(3).stdout;
+    assert!(lost.contains("prompts/list is declared and has no handler"), "{lost}");
+    project.run(&["--write-baseline", "mcpscore-baseline.json"]).complains("is kept");
+}
+
+/// A project whose `.mcp.json` starts `server.sh`.
+#[cfg(unix)]
+fn plugin(prelude: &str, cases: &str) -> Project {
+    let client = r#"{"notes": {"command": "sh", "args": ["./server.sh"]}}"#;
+    let script = shell_server(&Mcp::sound(), prelude, cases);
+    Project::new().with_file("server.sh", script).with_file(".mcp.json", client)
+}
+
+#[cfg(unix)]
+#[test]
+fn an_argument_comes_from_the_readme_or_from_the_servers_complaint() {
+    let project = plugin(r#"case $1 in mysql://*) ;; *) exit 1 ;; esac"#, "");
+    let snippet = r#""a": {"command": "node", "args": ["/a/b.js", "mysql://me:pw@db/a"]}"#;
+    project.write("README.md", format!("```json\n{snippet}\n```"));
+    project.run(&["init"]).exits(0);
+    assert!(project.read("mcpscore.toml").contains("mysql://placeholder.invalid/example"));
+
+    let project = plugin(r#"[ "$1" = --token ] || { echo missing --token >&2; exit 1; }"#, "");
+    project.run(&["init"]).exits(0);
+    assert!(project.read("mcpscore.toml").contains(r#""--token", "placeholder""#));
+    project.run(&[]).exits(0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_list_that_hangs_ends_the_search() {
+    let project = plugin(r#"echo "$*" >> arguments"#, r#"*'"tools/list"'*) ;;"#);
+    project.run(&["init", "--timeout", "1"]).exits(2).complains("does not answer tools/list");
+    assert_eq!(project.read("arguments").trim(), "");
+}
+
 #[cfg(unix)]
 #[test]
 fn only_the_variables_that_the_server_needs_get_a_placeholder() {
-    let script =
-        "[ -n \"$NOTES_KEY\" ] || exit 1\n".to_owned() + &shell_server(&Mcp::sound(), "", "");
-    let client = r#"{"notes": {"command": "sh", "args": ["./server.sh"]}}"#;
-    let project = Project::new().with_file("server.sh", script).with_file(".mcp.json", client);
+    let project = plugin(r#"[ -n "$NOTES_KEY" ] || exit 1"#, "");
     project.write("README.md", "Set NOTES_KEY. The example agent also needs MODEL_API_KEY.");
     project.run(&["init"]).exits(0);
     let config = project.read("mcpscore.toml");

@@ -1,0 +1,84 @@
+//! Made-up values for what a server asks for, which are safe to commit.
+
+use crate::config::options::NamedValue;
+use crate::text::{is_listed, is_named, words_and_acronyms};
+
+const PLACEHOLDER: &str = "placeholder";
+/// A value made of these alone is no credential.
+const STAND_INS: &str = "change changeme dummy example fake invalid key me none nobody not \
+    placeholder real test token unused x xxx bolt https mongodb postgres redis";
+
+pub(super) fn variable(name: &str) -> Option<NamedValue> {
+    value_of(name).map(|value| NamedValue::literal(name, value))
+}
+
+/// The option with its value. None where [`variable`] has none.
+pub(super) fn option(flag: &str) -> Option<[String; 2]> {
+    Some([flag.to_owned(), value_of(&flag.to_uppercase())?.to_owned()])
+}
+
+/// For what a README shows as an argument. `flag` is empty if it follows none.
+pub(super) fn in_place_of(example: &str, flag: &str) -> Option<String> {
+    if let Some((scheme, _)) = example.split_once("://") {
+        let is_scheme = scheme.chars().all(|c| c.is_ascii_lowercase() || c == '+');
+        return is_scheme.then(|| format!("{scheme}://placeholder.invalid/example"));
+    }
+    let is_path = example.starts_with(['/', '~', '.']) || is_named(example, "path folder dir");
+    let is_database = [".db", ".sqlite", ".sqlite3"].iter().any(|end| example.ends_with(end));
+    let value = match value_of(&flag.to_uppercase())? {
+        // SQLite would create the file.
+        _ if is_database => ":memory:",
+        PLACEHOLDER if is_path => ".",
+        value => value,
+    };
+    Some(value.to_owned())
+}
+
+/// None for a name that a made-up value would only mislead, such as a port or a switch.
+fn value_of(name: &str) -> Option<&'static str> {
+    let has_word = |list| is_named(name, list);
+    let value = match () {
+        () if has_word(
+            "port level debug mode timeout transport enabled enable disable max limit env proxy \
+             verbose verify ssl filter",
+        ) =>
+        {
+            return None;
+        }
+        () if has_word("url uri") && name.contains("NEO4J") => "bolt://placeholder.invalid",
+        () if has_word("url uri") && has_word("redis") => "redis://placeholder.invalid",
+        () if has_word("url uri") && name.contains("MONGO") => "mongodb://placeholder.invalid",
+        () if has_word("url uri dsn") && has_word("database postgres db") => {
+            "postgres://placeholder.invalid/example"
+        }
+        () if has_word("url uri endpoint") => "https://placeholder.invalid",
+        () if has_word("host domain") => "placeholder.invalid",
+        () if has_word("email") => "nobody@placeholder.invalid",
+        () if has_word("dir directory folder root path") => ".",
+        () => PLACEHOLDER,
+    };
+    Some(value)
+}
+
+/// `YOUR_API_KEY` is a README's stand-in for a value.
+pub(super) fn is_credential(name: &str) -> bool {
+    name.rsplit('_').next().is_some_and(|last| is_listed("KEY TOKEN SECRET PASSWORD", last))
+        && !is_named(name, "your")
+}
+
+pub(super) fn is_stand_in(value: &str) -> bool {
+    words_and_acronyms(value).iter().all(|word| is_listed(STAND_INS, word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_placeholder_may_be_committed() {
+        for name in "A_KEY A_URL DATABASE_URL NEO4J_URI MONGO_URI A_HOST A_EMAIL A_DIR".split(' ') {
+            assert!(is_stand_in(value_of(name).unwrap()), "{name}");
+        }
+        assert!(!is_stand_in("hunter2") && variable("PORT").is_none());
+    }
+}
