@@ -110,23 +110,25 @@ fn hide_in_command(words: &[OsString], redactor: &Redactor) {
     }
 }
 
-/// The first of these words and variables that no committed file may hold. Outputs mask more: a
+/// The places of these words and variables that no committed file may hold. Outputs mask more: a
 /// list or a name of several words could be a passphrase, but is far more often a setting.
-pub fn first_credential(
+pub fn credentials_in(
     words: &[&str],
     variables: &[(&str, &str)],
     redactor: &Redactor,
-) -> Option<usize> {
+) -> Vec<usize> {
     let named = Redactor::default();
     hide_in_command(&Vec::from_iter(words.iter().map(OsString::from)), &named);
     variables.iter().for_each(|(name, value)| hide_named(name, value, &named));
     let is_setting = |text: &str| {
         harmless::is_made_of_words(text) || (text.len() <= 8 && text.parse::<u32>().is_ok())
     };
-    words.iter().chain(variables.iter().map(|(_, value)| value)).position(|text| {
+    let is_credential = |text: &str| {
         !named.spans(text).is_empty()
             || redactor.spans(text).into_iter().any(|span| !is_setting(&text[span]))
-    })
+    };
+    let texts = words.iter().chain(variables.iter().map(|(_, value)| value)).enumerate();
+    texts.filter(|(_, text)| is_credential(text)).map(|(at, _)| at).collect()
 }
 
 fn hide_named(name: &str, value: &str, redactor: &Redactor) {

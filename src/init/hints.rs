@@ -65,7 +65,8 @@ impl Hints {
             });
             if package["transport"]["type"] == "stdio" {
                 self.has_stdio = true;
-                self.add_arguments(&Vec::from_iter(words), true);
+                let words = Vec::from_iter(words);
+                self.add_arguments(&words, !words.is_empty());
             }
             self.add_url(&package["transport"]["url"]);
         }
@@ -87,7 +88,8 @@ impl Hints {
                 let local = |word: &&str| {
                     word.replace(&format!("{PLUGIN_ROOT}/"), "").replace(PLUGIN_ROOT, ".")
                 };
-                self.commands.push(words.iter().map(local).collect());
+                let command = words.iter().map(local).collect();
+                self.commands.push(placeholders::without_credentials(command));
             } else if is_runnable || words.is_empty() || words.contains(&"mcp-remote") {
                 continue;
             } else {
@@ -100,10 +102,10 @@ impl Hints {
         }
     }
 
-    /// Those of the released package are how its users run it. Others only show what can be done.
+    /// The first for the released package are how its users run it. Others may narrow its tools.
     fn add_arguments(&mut self, words: &[&str], are_of_release: bool) {
         let literal = with_values(words, |_, _| None);
-        if are_of_release && !literal.is_empty() {
+        if are_of_release {
             self.arguments.get_or_insert(literal.clone());
         }
         for example in [literal, with_values(words, placeholders::in_place_of)] {

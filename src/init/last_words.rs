@@ -8,6 +8,9 @@ static COMPLAINT: Pattern = Pattern::new(
     &[],
     r"(?i)requir|missing|not (?:set|found|defined|provided|configured)|must be|please|KeyError|env(?:ironment)? var",
 );
+static WITHOUT_A_SERVICE: Pattern = Pattern::new(&["--"], r"(--(?:demo|mock))(?:[^\w-]|$)");
+static CANNOT_LOAD: Pattern =
+    Pattern::new(&[], r"(?m)^(?:Import|ModuleNotFound|Syntax)Error\b|MODULE_NOT_FOUND");
 static OPTION: Pattern = Pattern::new(&["--"], r"--[a-z][a-z-]*[a-z]");
 static LOCAL_URL: Pattern =
     Pattern::new(&["://"], r"http://(?:localhost|127\.0\.0\.1|0\.0\.0\.0):\d{2,5}[\w/-]*");
@@ -29,8 +32,16 @@ pub(super) fn asked_for(output: &str) -> Vec<String> {
         .collect()
 }
 
-/// The options that they ask for, each with a placeholder.
+/// It never got as far as its arguments.
+pub(super) fn cannot_load(output: &str) -> bool {
+    CANNOT_LOAD.is_match(output)
+}
+
+/// The options that they ask for, each with a placeholder, or the one that needs no service.
 pub(super) fn options_asked_for(output: &str) -> Vec<String> {
+    if let Some(at) = WITHOUT_A_SERVICE.spans(output).next() {
+        return vec![output[at].to_owned()];
+    }
     let complaints = output.lines().filter(|line| COMPLAINT.is_match(line));
     let mut flags =
         Vec::from_iter(complaints.flat_map(|line| OPTION.spans(line).map(|at| &line[at])));
@@ -87,5 +98,6 @@ mod tests {
         assert_eq!(options_asked_for(argparse), ["--root-dir", "."]);
         let commander = "required option '--api-key <key>' not specified. Please see --help";
         assert_eq!(options_asked_for(commander), ["--api-key", "placeholder"]);
+        assert_eq!(options_asked_for("--dsn is required. Or use --demo."), ["--demo"]);
     }
 }

@@ -1,7 +1,9 @@
 //! Made-up values for what a server asks for, which are safe to commit.
 
+use crate::config::masking;
 use crate::config::options::NamedValue;
-use crate::text::{is_listed, is_named, words_and_acronyms};
+use crate::text::secrets::harmless;
+use crate::text::{Redactor, is_listed, is_named, words_and_acronyms};
 
 const PLACEHOLDER: &str = "placeholder";
 /// A value made of these alone is no credential.
@@ -32,6 +34,20 @@ pub(super) fn in_place_of(example: &str, flag: &str) -> Option<String> {
         value => value,
     };
     Some(value.to_owned())
+}
+
+/// A client's list is often kept out of the repository, because it holds a real key.
+pub(super) fn without_credentials(mut command: Vec<String>) -> Vec<String> {
+    let redactor = Redactor::default();
+    masking::shown(&Vec::from_iter(command.iter().map(Into::into)), None, &redactor);
+    let words = Vec::from_iter(command.iter().map(String::as_str));
+    for at in masking::credentials_in(&words, &[], &redactor) {
+        let joined = command[at].split_once('=').filter(|(flag, _)| harmless::is_flag(flag));
+        let (flag, value) = joined.unwrap_or(("", &command[at]));
+        let value = in_place_of(value, flag).unwrap_or(PLACEHOLDER.to_owned());
+        command[at] = if flag.is_empty() { value } else { format!("{flag}={value}") };
+    }
+    command
 }
 
 /// None for a name that a made-up value would only mislead, such as a port or a switch.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::last_words::{announced, asked_for, options_asked_for};
+use super::last_words::{announced, asked_for, cannot_load, options_asked_for};
 use super::project::{Folder, Server};
 use super::texts;
 use crate::app;
@@ -131,6 +131,11 @@ async fn first_to_work(
             ways.push_front(better);
             (first_failure, first_slow) = (None, None);
             continue;
+        }
+        if cannot_load(&output) {
+            let is_variant = |it: &Server| it.command.starts_with(&way.command);
+            // Another transport may load other modules.
+            ways.retain(|it| !is_variant(it) || it.command.concat().contains("stdio"));
         }
         // One that has ended may only have named the address of its database.
         let lived_on = !way.is_given && began.elapsed() >= patience;

@@ -50,7 +50,7 @@ impl Environment {
 
     fn running(self, program: &str) -> Vec<String> {
         match self {
-            Self::Uv => owned(&["uv", "run", "--quiet", program]),
+            Self::Uv => owned(&["uv", "run", program]),
             Self::Poetry => owned(&["poetry", "run", program]),
             Self::Virtual(name) => vec![format!("{name}/bin/{program}")],
             Self::OnPath if program == "python" && cfg!(unix) => owned(&["python3"]),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::project::{Folder, Hints, Server, has};
 use super::{compiled, node, placeholders, python, subfolders};
-use crate::config::masking::first_credential;
+use crate::config::masking::credentials_in;
 use crate::config::options::{LimitOptions, NamedValue, Source};
 use crate::config::{ConfigFile, values};
 use crate::support::Error;
@@ -126,7 +126,7 @@ impl Server {
         Ok(Self { url, command, env: Vec::new(), ..project })
     }
 
-    /// A config is committed.
+    /// A config is committed. A command that was found holds only what the project has published.
     pub fn refuse_credentials(&self, redactor: &Redactor) -> Result<(), Error> {
         let literals = self.env.iter().filter_map(|variable| match &variable.source {
             Source::Literal(value) => Some((variable.name.as_str(), value.as_str())),
@@ -134,10 +134,11 @@ impl Server {
         });
         let literals =
             Vec::from_iter(literals.filter(|(_, value)| !placeholders::is_stand_in(value)));
-        let words = Vec::from_iter(self.command.iter().chain(&self.url).map(String::as_str));
-        let place = match first_credential(&words, &literals, redactor) {
+        let command = if self.is_given { &self.command[..] } else { &[] };
+        let words = Vec::from_iter(command.iter().chain(&self.url).map(String::as_str));
+        let place = match credentials_in(&words, &literals, redactor).first().copied() {
             None => return Ok(()),
-            Some(at) if at < self.command.len() => format!("word {} of the command", at + 1),
+            Some(at) if at < command.len() => format!("word {} of the command", at + 1),
             Some(at) if at < words.len() => "the URL".to_owned(),
             Some(at) => format!("the variable {}", literals[at - words.len()].0),
         };

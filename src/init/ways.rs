@@ -6,8 +6,9 @@ use super::placeholders::{self, is_credential};
 use super::project::{Server, words};
 
 const MOST_EXAMPLES: usize = 4;
-const USUAL_ARGUMENTS: [&str; 7] =
-    ["stdio", "--stdio", "--transport stdio", "mcp", "serve", "start", "."];
+/// A server that takes any word, as the name of an account, is not to be given `stdio` for it.
+const USUAL_ARGUMENTS: [&str; 8] =
+    ["placeholder", "stdio", "--stdio", "--transport stdio", "mcp", "serve", "start", "."];
 /// What takes the place of an install that a stale lock file stops. None rewrites that file.
 const DESPITE_THE_LOCK: [(&str, &str, &str); 5] = [
     ("npm", "ci", "install --no-save"),

@@ -45,7 +45,7 @@ fn each_kind_of_project_gets_its_command_and_toolchain() {
         ),
         (&[("package.json", built)], r#"["node", "dist/m.js"]"#, "mcpscore/action@v1"),
         (&[("package.json", built), ("pnpm-lock.yaml", "")], "dist/m.js", "pnpm run build"),
-        (&[("pyproject.toml", script), ("uv.lock", "")], r#""--quiet", "a"]"#, "uv sync --locked"),
+        (&[("pyproject.toml", script), ("uv.lock", "")], r#""run", "a"]"#, "uv sync --locked"),
         (&[("pyproject.toml", script)], "from a.cli import main; main()", "pip install -e ."),
         (&[("server.py", ""), ("requirements.txt", "")], "server.py", "-r requirements.txt"),
         (&[("go.mod", ""), ("cmd/a/a.go", "package main")], "./cmd/a", "action/host@v1"),
@@ -228,6 +228,26 @@ fn an_argument_comes_from_the_readme_or_from_the_servers_complaint() {
     project.run(&["init"]).exits(0);
     assert!(project.read("mcpscore.toml").contains(r#""--token", "placeholder""#));
     project.run(&[]).exits(0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_key_in_a_clients_list_stays_out_of_the_config() {
+    let key = "q7Zx91LmPw0Kd83Hs2Vb";
+    let project = plugin("", "").with_file("package.json", r#"{"bin": "a.js"}"#);
+    let words = ["./server.sh", "attach", key, &format!("--token={key}")];
+    project
+        .write(".mcp.json", serde_json::json!({"a": {"command": "sh", "args": words}}).to_string());
+    project.run(&["init"]).exits(0);
+    let config = project.read("mcpscore.toml");
+    assert!(config.contains(r#""attach", "placeholder", "--token=placeholder"]"#), "{config}");
+}
+
+#[test]
+fn a_program_with_a_rare_name_is_no_credential() {
+    let manifest = "[project]\nname = 'a'\nscripts.qzvxmcp = 'a:main'\n[build-system]\n";
+    let project = Project::new().with_file("pyproject.toml", manifest).with_file("uv.lock", "");
+    init_in(&project, "").exits(2).complains("uv run qzvxmcp");
 }
 
 #[cfg(unix)]
