@@ -118,6 +118,13 @@ impl<'e> Catalog<'e> {
         self.is_incomplete() && !self.listing.is_some_and(Listing::is_unimplemented)
     }
 
+    /// The first answer is an error, though the server knows the method.
+    pub fn is_refused(&self) -> bool {
+        let end = self.listing.map(|listing| &listing.end);
+        let is_error = matches!(end, Some(ListingEnd::NoPage(it)) if it.error_code().is_some());
+        is_error && self.is_cut() && !self.is_usable()
+    }
+
     pub fn timed_out(&self) -> bool {
         let end = self.listing.map(|listing| &listing.end);
         matches!(end, Some(ListingEnd::Unanswered(failure)) if failure.kind == FailureKind::Timeout)

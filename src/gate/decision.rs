@@ -85,7 +85,7 @@ impl<'r> Decision<'r> {
         let unserved = report.unserved_lists().filter(|it| lists.contains(it) && !is_old(*it));
         for method in Vec::from_iter(unserved.map(ListKind::method)) {
             self.gate.fail(&format!(
-                "{method} is declared and has no handler. Serve it, or drop its capability."
+                "{method} is declared, and answers with an error. Serve it, or drop its capability."
             ));
         }
     }

@@ -9,6 +9,7 @@ mod prettier;
 mod project;
 mod proof;
 mod python;
+mod search;
 mod security;
 mod server;
 mod subfolders;
@@ -111,6 +112,8 @@ async fn first_working(
             projects
                 .iter()
                 .filter(|it| it.folder != server.folder && !it.folder.is_empty())
+                .filter(|it| !server.toolchain.builds_on.contains(&it.folder))
+                .filter(|it| !it.folder.contains("client"))
                 .take(5)
                 .map(|it| &*it.folder),
         );
@@ -123,6 +126,12 @@ async fn first_working(
                 ),
                 console,
             )?;
+        }
+        if server.refuses_resources {
+            console.warn(
+                "resources/list fails, so resources are not gated. If it needs a real service, \
+                 pass that on: `mcpscore init --force --env NAME`",
+            );
         }
         loop {
             let mut settings = settings(&proof::config_of(&server, folder)?.1, console)?;
@@ -230,7 +239,7 @@ fn conclude(
     }
     if let Some(list) = report.unread_lists().next() {
         console.warn(&format!("{} fails, so the gate would fail every change", list.method()));
-        let step = "start the service that it needs, and pass on its address: \
+        let step = "run `mcpscore` to see its answer. If it needs a real service, pass that on: \
                     `mcpscore init --force --env NAME`.";
         return next(step).map(|()| Exit::Unreachable);
     }

@@ -109,7 +109,8 @@ fn toolchain(manifest: &Value, command: &[String], folder: &Folder) -> Toolchain
         "npm ci" if depth > 0 => vec![format!("npm ci --prefix {}", "../".repeat(depth))],
         _ => owned(&[install]),
     };
-    prepare.extend(siblings_to_build(manifest, depth).iter().filter_map(|sibling| {
+    let builds_on = siblings_to_build(manifest, depth);
+    prepare.extend(builds_on.iter().filter_map(|sibling| {
         let words = subfolders::from_outside(sibling, &owned(&[manager, "run", "build"]));
         shlex::try_join(words.iter().map(String::as_str)).ok()
     }));
@@ -136,6 +137,7 @@ fn toolchain(manifest: &Value, command: &[String], folder: &Folder) -> Toolchain
         setup: Some((SETUP, version)),
         bootstrap,
         prepare,
+        builds_on,
         is_in_image,
         ..Toolchain::default()
     }

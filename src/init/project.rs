@@ -26,6 +26,8 @@ pub(super) struct Server {
     pub toolchain: Toolchain,
     /// Of its project, from here. Empty for this one.
     pub folder: String,
+    /// It answers `resources/list` with an error, as one does that lacks its database.
+    pub refuses_resources: bool,
     /// The user has named it.
     pub is_given: bool,
     pub limits: LimitOptions,
@@ -75,6 +77,10 @@ pub(super) struct Toolchain {
     pub bootstrap: Vec<String>,
     /// Commands that install the dependencies and build the server. They need no shell.
     pub prepare: Vec<String>,
+    /// The user has named those.
+    pub is_given: bool,
+    /// The folders of the other packages that those build.
+    pub builds_on: Vec<String>,
     /// Variables that it needs, which a server does not inherit.
     pub pass_env: Vec<String>,
     /// The first start can compile or install.

@@ -83,8 +83,9 @@ async fn without_needless_guesses(
     for name in guessed.iter().rev().take(MOST_TRIES) {
         let mut fewer = way.clone();
         fewer.env.retain(|it| it.name != *name);
-        if attempt(&fewer, PATIENCE, folder, console).await.is_ok_and(|listed| listed >= items) {
-            way = fewer;
+        match attempt(&fewer, PATIENCE, folder, console).await {
+            Ok((fewer, listed)) if listed >= items => way = fewer,
+            _ => {}
         }
     }
     way
@@ -109,14 +110,14 @@ async fn first_to_work(
         tried.push(key);
         let began = Instant::now();
         let error = match attempt(&way, patience, folder, console).await {
-            Ok(items) => {
+            Ok(working) => {
                 // A first start can be slow for cold caches alone, and then no guess was needed.
                 if let Some(slow) = first_slow.filter(|slow: &Server| slow.url == way.url)
-                    && let Ok(items) = attempt(&slow, PATIENCE, folder, console).await
+                    && let Ok(slow) = attempt(&slow, PATIENCE, folder, console).await
                 {
-                    return Ok((slow, items));
+                    return Ok(slow);
                 }
-                return Ok((way, items));
+                return Ok(working);
             }
             Err(Failure::ListHangs(error)) => return Err(Box::new((way, error))),
             Err(Failure::Other(error)) => error,
@@ -168,8 +169,8 @@ async fn first_to_work(
     }
     if let Some(mut way) = first_slow {
         way.limits.startup_timeout = (!way.toolchain.starts_slowly).then_some(LONG_PATIENCE);
-        if let Ok(items) = attempt(&way, LONG_PATIENCE, folder, console).await {
-            return Ok((way, items));
+        if let Ok(working) = attempt(&way, LONG_PATIENCE, folder, console).await {
+            return Ok(working);
         }
     }
     let untried = || (Server::default(), Error::new(Exit::Unreachable, "there is no command", ""));
@@ -182,13 +183,12 @@ async fn build(project: &Server, folder: &Folder, console: &Console) -> Result<(
     app::build::checkout(&settings, console).await
 }
 
-/// How many items it lists.
 async fn attempt(
     way: &Server,
     patience: Duration,
     folder: &Folder,
     console: &Console,
-) -> Result<usize, Failure> {
+) -> Result<Working, Failure> {
     let mut options = Options::default();
     options.limits.startup_timeout =
         way.limits.startup_timeout.or((!way.is_given).then_some(patience));
@@ -211,7 +211,10 @@ async fn attempt(
         _ if is_partial && !way.is_given => {
             failed("asks to sign in", "Set MCPSCORE_TOKEN to a token that it accepts.").into()
         }
-        _ if is_partial || items > 0 => return Ok(items),
+        _ if is_partial || items > 0 => {
+            let refuses_resources = seen.is_some_and(|it| it.resources().is_refused());
+            return Ok((Server { refuses_resources, ..way.clone() }, items));
+        }
         Some(tools) if tools.timed_out() => Failure::ListHangs(failed(
             "does not answer tools/list",
             "See what its handler waits for. If it is only slow, raise --timeout.",

@@ -1,10 +1,10 @@
-//! Finds the server to set up, in the arguments, a config or the folder.
+//! The server to set up, as the arguments or a config name it.
 
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::project::{Folder, Hints, Server, has};
-use super::{compiled, node, placeholders, python, subfolders};
+use super::project::{Folder, Server};
+use super::{compiled, node, placeholders, python, search};
 use crate::config::masking::credentials_in;
 use crate::config::options::{LimitOptions, NamedValue, Source};
 use crate::config::{ConfigFile, values};
@@ -61,13 +61,13 @@ impl Server {
             }
             (Some(script), _) => vec![Self::named(None, script_command(&script, folder)?, folder)?],
             (None, Some(command)) => vec![Self::named(None, command, folder)?],
-            (None, None) => found(folder)?,
+            (None, None) => search::servers(folder)?,
         };
         for server in &mut servers {
             server.env.extend(env.clone());
             (server.is_given, server.limits) = (is_given, limits.clone());
             if !build.is_empty() {
-                server.toolchain.prepare.clone_from(&build);
+                (server.toolchain.prepare, server.toolchain.is_given) = (build.clone(), true);
             }
         }
         if servers.is_empty() {
@@ -119,7 +119,7 @@ impl Server {
             "python" | "poetry" => python::project(folder, false)?,
             "go" => compiled::go(folder),
             "cargo" => compiled::rust()?,
-            _ => projects(folder)?.into_iter().next().unwrap_or_default(),
+            _ => search::projects(folder)?.into_iter().next().unwrap_or_default(),
         };
         project.toolchain.is_in_image &= url.is_none() && name == "node";
         let command = command.iter().map(|word| portable(word)).collect();
@@ -147,70 +147,6 @@ impl Server {
             "Put a token in MCPSCORE_TOKEN, or pass a variable on by name with --env NAME.",
         ))
     }
-}
-
-fn found(folder: &Folder) -> Result<Vec<Server>, Error> {
-    let here = |folder: &Folder, mut hints: Hints| {
-        let of_framework = node::web_urls();
-        hints.has_stdio &= of_framework.is_empty();
-        hints.urls.extend(of_framework);
-        let mut all = projects(folder)?.into_iter();
-        let runnable = all.find(|it| !it.command.is_empty() || !hints.commands.is_empty());
-        let server = runnable.or_else(|| hints.commands.first().map(|_| Server::default()));
-        Ok::<_, Error>(server.map(|it| {
-            let command =
-                Some(it.command).filter(|it| !it.is_empty()).or(hints.commands.first().cloned());
-            Server { command: command.unwrap_or_default(), hints, ..it }
-        }))
-    };
-    let (hints, top) = (Hints::here(), std::env::current_dir().unwrap_or_default());
-    let mentioned = hints.mentioned.clone();
-    let mut servers = Vec::from_iter(here(folder, hints)?);
-    for path in subfolders::with_an_sdk() {
-        let steps =
-            folder.steps.iter().cloned().chain(path.split('/').map(str::to_owned)).collect();
-        // Nothing else runs yet, and each kind of project is recognised by relative paths.
-        let entered = std::env::set_current_dir(&path).ok();
-        let server =
-            entered.and_then(|()| here(&Folder { steps, ..*folder }, Hints::here()).ok()?);
-        std::env::set_current_dir(&top).map_err(|error| {
-            Error::usage(format!("cannot return to the working directory: {error}"), "")
-        })?;
-        servers.extend(server.filter(|it| it.names_an_sdk).map(|mut it| {
-            it.hints.mentioned.extend(mentioned.clone());
-            it.seen_from_outside(&path)
-        }));
-    }
-    // Beside one with an SDK, another may only wrap a released binary, which no change would alter.
-    if servers.iter().any(|it| it.names_an_sdk) {
-        servers.retain(|it| it.names_an_sdk || !it.hints.commands.is_empty());
-    }
-    // One that another builds on is a library, though it may have a program too.
-    let steps =
-        servers.iter().flat_map(|it| it.toolchain.prepare.iter().map(move |step| (it, step)));
-    let of_others = steps.flat_map(|(it, step)| {
-        step.split(' ').map(|word| format!("./{word}")).filter(|folder| *folder != it.folder)
-    });
-    let built_on = Vec::from_iter(of_others);
-    servers.sort_by_key(|it| built_on.contains(&it.folder));
-    let is_product = |it: &Server| it.names_an_sdk && !subfolders::is_aside(&it.folder);
-    if servers.iter().any(is_product) {
-        servers.retain(|it| !subfolders::is_aside(&it.folder));
-    }
-    Ok(servers)
-}
-
-/// Compiled languages come first: beside them, a `package.json` is often only a wrapper.
-fn projects(folder: &Folder) -> Result<Vec<Server>, Error> {
-    let found = [
-        has("Cargo.toml").then(compiled::rust),
-        has("go.mod").then(|| Ok(compiled::go(folder))),
-        node::is_here().then(|| node::project(folder)),
-        python::is_here().then(|| python::project(folder, false)),
-    ];
-    let mut projects = found.into_iter().flatten().collect::<Result<Vec<_>, _>>()?;
-    projects.sort_by_key(|project| !project.names_an_sdk);
-    Ok(projects)
 }
 
 fn script_command(script: &str, folder: &Folder) -> Result<Vec<String>, Error> {

@@ -132,6 +132,9 @@ impl Server {
             let words = from_outside(folder, &shlex::split(step).unwrap_or_default());
             *step = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
         }
+        for sibling in &mut self.toolchain.builds_on {
+            *sibling = format!("./{}", joined(folder, sibling));
+        }
         Self { folder: format!("./{folder}"), ..self }
     }
 }

@@ -6,7 +6,11 @@ use std::path::PathBuf;
 use super::project::{Folder, Server};
 use crate::config::ConfigFile;
 use crate::config::options::{LimitOptions, Source};
+use crate::report::RESOURCES_ARE_LISTED;
 use crate::support::{Error, files};
+
+const WITHOUT_RESOURCES: &str = "resources/list fails here, so resources are not gated. \
+    Once the server has its real service, remove this.";
 
 const BASE: &str = r#"
 # Each run also builds and starts the commit that the change builds on, and compares the two.
@@ -75,6 +79,9 @@ pub(super) fn config(server: &Server, has_base: bool) -> String {
             Source::Variable(name) => format!("{{ env = {} }}", quoted(name)),
         };
         lines.push(format!("{} = {value}", quoted(&variable.name)));
+    }
+    if server.refuses_resources {
+        lines.push(format!("\n# {WITHOUT_RESOURCES}\n[rules]\n{RESOURCES_ARE_LISTED} = \"off\""));
     }
     lines.join("\n") + "\n" + if has_base { BASE } else { FILE } + GATES
 }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::placeholders::{self, is_credential};
 use super::project::{Server, words};
+use crate::config::options::NamedValue;
 
 const MOST_EXAMPLES: usize = 4;
 /// A server that takes any word, as the name of an account, is not to be given `stdio` for it.
@@ -78,11 +79,12 @@ impl Server {
                 }
             }
         }
-        for command in server.other_commands.iter_mut().chain([&mut server.command]) {
-            let run = command.iter().position(|it| it == "run").filter(|_| command[0] == "uv");
-            run.inspect(|at| command.insert(at + 1, "--frozen".to_owned()));
+        if self.command.first().is_some_and(|it| it == "uv") {
+            // `uv run` would rewrite it too.
+            server.env.push(NamedValue::literal("UV_FROZEN", "1"));
         }
-        (server.toolchain.prepare != self.toolchain.prepare && !self.is_given).then_some(server)
+        let differs = server.toolchain.prepare != self.toolchain.prepare;
+        (differs && !self.toolchain.is_given).then_some(server)
     }
 
     /// None if it has them all already.

@@ -33,5 +33,6 @@ pub use outcome::{
 pub use parse::parse;
 pub use parse::{ParseError, parse_document};
 pub use portable::mentions;
+pub use queries::RESOURCES_ARE_LISTED;
 pub use results::{RuleResult, Score, SkippedRule, Summary};
 pub use surface::{Audience, Surface, SurfaceItem, View};

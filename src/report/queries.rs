@@ -9,6 +9,8 @@ use crate::rules::{self, Category, RuleId, clients};
 use crate::spec::{LIST_EVENTS, ListKind, codes};
 use crate::text::Untrusted;
 
+pub const RESOURCES_ARE_LISTED: &str = "capability_resources_present";
+
 impl Report {
     /// Whether the rule may pass here only because a client that `earlier` judged is left out.
     pub fn spares_clients_of(&self, earlier: &Self, rule: &RuleId) -> bool {
@@ -107,12 +109,12 @@ impl Report {
 
     /// The declared lists of which some or all was never seen.
     pub fn unread_lists(&self) -> impl Iterator<Item = ListKind> {
-        self.failed_lists().filter(|kind| !self.has_no_handler(*kind))
+        self.failed_lists().filter(|kind| !self.is_unserved(*kind))
     }
 
-    /// The declared lists that no client can get an item from, which hides nothing from an audit.
+    /// The declared lists that have no handler, or that the config does not expect to work here.
     pub fn unserved_lists(&self) -> impl Iterator<Item = ListKind> {
-        self.failed_lists().filter(|kind| self.has_no_handler(*kind))
+        self.failed_lists().filter(|kind| self.is_unserved(*kind))
     }
 
     fn failed_lists(&self) -> impl Iterator<Item = ListKind> {
@@ -124,12 +126,14 @@ impl Report {
     }
 
     /// Not said of tools: without them, a comparison would pass on next to nothing.
-    fn has_no_handler(&self, kind: ListKind) -> bool {
-        kind != ListKind::Tools
-            && !self.spec.catalog_versions.contains_key(&kind)
-            && self.listing_errors.get(&kind).is_some_and(|error| {
-                error.page_index == 0 && error.error_code == Some(codes::METHOD_NOT_FOUND)
-            })
+    fn is_unserved(&self, kind: ListKind) -> bool {
+        let first_answer = self.listing_errors.get(&kind).filter(|error| error.page_index == 0);
+        let Some(code) = first_answer.and_then(|error| error.error_code) else { return false };
+        let mut disabled = self.config.iter().flat_map(|config| &config.disabled);
+        // Resources are often the rows or files of a service that a test job does not have.
+        let is_given_up =
+            kind == ListKind::Resources && disabled.any(|it| it.as_str() == RESOURCES_ARE_LISTED);
+        is_given_up || (kind != ListKind::Tools && code == codes::METHOD_NOT_FOUND)
     }
 
     /// Whether the surface holds every tool that the server lists.

@@ -203,7 +203,7 @@ fn a_list_with_no_handler_fails_only_the_change_that_brings_it() {
     project.run(&["init", "--force", "--stdio", "sh", "server.sh"]).exits(0);
     project.write("server.sh", &without);
     let lost = project.run(&[]).exits(3).stdout;
-    assert!(lost.contains("prompts/list is declared and has no handler"), "{lost}");
+    assert!(lost.contains("prompts/list is declared, and answers with an error"), "{lost}");
     project.run(&["--write-baseline", "mcpscore-baseline.json"]).complains("is kept");
 }
 
@@ -228,6 +228,23 @@ fn an_argument_comes_from_the_readme_or_from_the_servers_complaint() {
     project.run(&["init"]).exits(0);
     assert!(project.read("mcpscore.toml").contains(r#""--token", "placeholder""#));
     project.run(&[]).exits(0);
+}
+
+#[test]
+fn a_server_whose_resources_need_a_service_gets_a_gate_on_the_rest() {
+    let serving = |mut mcp: Mcp| {
+        mcp.greeting["capabilities"]["resources"] = serde_json::json!({});
+        let fails =
+            r#"*'"resources/list"'*) answer '"error":{"code":-32603,"message":"No db"}' ;;"#;
+        shell_server(&mcp, "", fails)
+    };
+    let project = Project::new().with_file("server.sh", serving(Mcp::sound()));
+    let done = project.run(&["init", "--stdio", "sh", "server.sh"]).exits(0);
+    assert!(done.stderr.contains("resources are not gated"), "{done:?}");
+    project.run(&[]).exits(0);
+    project.run(&["--no-config", "--fail-under", "1", "--stdio", "sh", "server.sh"]).exits(3);
+    project.write("server.sh", serving(Mcp::with_tools([])));
+    assert!(project.run(&[]).exits(3).stdout.contains("item_removed"));
 }
 
 #[cfg(unix)]
