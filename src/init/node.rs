@@ -84,7 +84,11 @@ fn commands(manifest: &Value, folder: &Folder) -> Vec<Vec<String>> {
 /// Without `--silent`, npm prints a banner into the protocol's stream.
 fn started(script: &str) -> Vec<String> {
     let is_plain = script.starts_with("node ") && !script.contains(['&', '|', ';', '$', '<', '>']);
-    shlex::split(script).filter(|_| is_plain).unwrap_or_else(|| words("npm run --silent start"))
+    let plain = shlex::split(script).filter(|_| is_plain);
+    let mut command = plain.unwrap_or_else(|| words("npm run --silent start"));
+    // A checkout has no such file.
+    command.retain(|word| word != "--env-file=.env");
+    command
 }
 
 fn is_built(manifest: &Value) -> bool {

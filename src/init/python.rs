@@ -20,7 +20,10 @@ static SDK: Pattern = Pattern::new(&["mcp"], r"^(?:fast)?mcp(?:[^\w.-]|$)");
 static SERVER: Pattern = Pattern::new(&["mcp"], r"(?m)^from (?:mcp\.server|fastmcp)\b");
 static SERVER_OBJECT: Pattern =
     Pattern::new(&["MCP"], r"(?m)^(\w+)(?:: *\w+)? *= *(?:FastMCP|MCPServer)\(");
-static RUNS_ITSELF: Pattern = Pattern::new(&[], r"(?m)^if __name__|^\w[\w.]*\(");
+static WEB_APP: Pattern =
+    Pattern::new(&[], r"(?m)^(\w+)(?:: *\w+)? *= *(?:FastAPI|Starlette|\w+\.\w+_app)\(");
+static RUNS_ITSELF: Pattern =
+    Pattern::new(&[], r"(?m)^if __name__|^[\w.]*(?:run|main|serve|start)\w*\(");
 
 #[derive(Clone, Copy)]
 enum Environment {
@@ -142,11 +145,18 @@ fn commands(manifest: &Value, environment: Environment) -> Vec<Vec<String>> {
         true => environment.running(&name),
         false => calling(module.trim(), function.trim()),
     });
-    // `mcp run` and `fastmcp run` start a file that only defines its server.
+    // `mcp run`, `fastmcp run` or uvicorn starts a file that only defines its server.
     let of_file = |path: &str, module: &str, plain: Vec<String>| {
         let source = read_lossy(path).ok()?;
-        let object = SERVER_OBJECT.spans(&source).next().filter(|_| !RUNS_ITSELF.is_match(&source));
-        Some(object.map_or(plain, |at| calling(module, &format!("{}.run", &source[at]))))
+        let defined = |pattern: &Pattern| {
+            let first = pattern.spans(&source).next().filter(|_| !RUNS_ITSELF.is_match(&source));
+            first.map(|at| &source[at])
+        };
+        Some(match (defined(&SERVER_OBJECT), defined(&WEB_APP)) {
+            (Some(object), _) => calling(module, &format!("{object}.run")),
+            (None, Some(app)) => python(&["-m", "uvicorn", &format!("{module}:{app}")]),
+            (None, None) => plain,
+        })
     };
     let running = |path: &str| {
         let module = path.trim_start_matches("src/").trim_end_matches(".py");

@@ -34,7 +34,10 @@ fn each_kind_of_project_gets_its_command_and_toolchain() {
     let defined = "from fastmcp import FastMCP\napp = FastMCP('a')\n";
     let wrapper = r#"{"bin": "fetched.js", "keywords": ["mcp"]}"#;
     let library = "[project]\nname = 'a'\nscripts.a = 'a:b'\noptional-dependencies.ai = ['mcp>1']";
-    let cases: [(Files, &str, &str); 11] = [
+    let with_keys = r#"{"scripts": {"start": "node --env-file=.env a.js"}}"#;
+    let cases: [(Files, &str, &str); 13] = [
+        (&[("package.json", with_keys)], r#"["node", "a.js"]"#, "npm install"),
+        (&[("main.py", "app = FastAPI()\napp.mount(a)\n")], r#""uvicorn", "main:app""#, "pip"),
         (&[("pyproject.toml", library), ("uv.lock", "")], "uv", "sync --locked --extra ai"),
         (&[("package.json", built), ("bun.lock", "")], "dist/m.js", "install --global bun"),
         (&[("weather.py", defined)], "from weather import app; app.run()", "pip install"),
