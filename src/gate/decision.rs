@@ -81,7 +81,7 @@ impl<'r> Decision<'r> {
         for kind in report.unread_lists().filter(|kind| lists.contains(kind)) {
             self.fail_for_unread(kind.method());
         }
-        let is_old = |kind| self.old.is_some_and(|old| old.unserved_lists().any(|it| it == kind));
+        let is_old = |kind| self.old.is_some_and(|old| old.lacks_list(kind));
         let unserved = report.unserved_lists().filter(|it| lists.contains(it) && !is_old(*it));
         for method in Vec::from_iter(unserved.map(ListKind::method)) {
             self.gate.fail(&format!(

@@ -117,6 +117,11 @@ impl Report {
         self.failed_lists().filter(|kind| self.is_unserved(*kind))
     }
 
+    /// Whether `kind` is among the [`Self::unserved_lists`].
+    pub fn lacks_list(&self, kind: ListKind) -> bool {
+        self.unserved_lists().any(|it| it == kind)
+    }
+
     fn failed_lists(&self) -> impl Iterator<Item = ListKind> {
         ListKind::ALL.into_iter().filter(|kind| {
             let recovered = self.spec.catalog_versions.contains_key(kind);
@@ -131,8 +136,8 @@ impl Report {
         let Some(code) = first_answer.and_then(|error| error.error_code) else { return false };
         let mut disabled = self.config.iter().flat_map(|config| &config.disabled);
         // Resources are often the rows or files of a service that a test job does not have.
-        let is_given_up =
-            kind == ListKind::Resources && disabled.any(|it| it.as_str() == RESOURCES_ARE_LISTED);
+        let is_given_up = kind.capability() == "resources"
+            && disabled.any(|it| it.as_str() == RESOURCES_ARE_LISTED);
         is_given_up || (kind != ListKind::Tools && code == codes::METHOD_NOT_FOUND)
     }
 

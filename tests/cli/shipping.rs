@@ -38,7 +38,10 @@ fn a_bundle_that_serves_what_the_source_does_passes() {
 
 #[test]
 fn each_fault_of_a_bundle_fails_with_its_cause() {
+    let mut promising = Mcp::with_tools(["find", "list"].map(sound_tool));
+    promising.greeting["capabilities"]["prompts"] = json!({});
     for (packed, cause) in [
+        (shell_server(&promising, "", ""), "did not answer prompts/list"),
         ("echo out of ink >&2; exit 1".to_owned(), "out of ink"),
         (server(&["find", "list"], "echo Setting up"), "Setting up"),
         (server(&["find"], ""), "package_surface_matches"),

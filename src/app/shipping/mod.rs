@@ -58,7 +58,7 @@ pub(super) async fn try_out(
     console: &Console,
 ) -> Result<(PackageEvidence, Option<Report>), Error> {
     let installed = match parcel.launch.clone().filter(|_| parcel.shipment.setback.is_none()) {
-        Some(entry) => start(entry, &mut parcel, shop, settings, console).await,
+        Some(entry) => start(entry, &mut parcel, shop, source, settings, console).await,
         None => None,
     };
     if let Some((source, installed)) =
@@ -89,6 +89,7 @@ async fn start(
     mut entry: Launch,
     parcel: &mut Parcel,
     shop: &Workshop<'_>,
+    source: Option<&Report>,
     settings: &Settings,
     console: &Console,
 ) -> Option<Report> {
@@ -108,7 +109,9 @@ async fn start(
     {
         Ok(evidence) => {
             let report = Report::of_server(&evidence, &settings.policy, console.redactor());
-            let unread = report.unread_lists().next();
+            let is_lost = |kind: &_| source.is_some_and(|it| !it.lacks_list(*kind));
+            let unread =
+                report.unread_lists().chain(report.unserved_lists().filter(is_lost)).next();
             let Some(list) = unread else {
                 parcel.shipment.stray_line = evidence.transcript.iter().find_map(stray_line);
                 parcel.shipment.reported_version =

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::lists::Side;
 use crate::report::{ChangeClass, Report, Surface, SurfaceChange};
 use crate::spec::apps::FLAT_LINK;
-use crate::spec::{Era, ListKind, SKILLS_EXTENSION};
+use crate::spec::{Era, ListKind, SKILLS_EXTENSION, codes};
 use crate::text::{Untrusted, child_pointer};
 
 const BROKEN: &str = "It did not work in the baseline.";
@@ -74,7 +74,11 @@ impl Before<'_> {
         };
         let is_empty = |kind: ListKind| {
             let mut views = self.surface.views.values().filter_map(|view| view.lists.get(&kind));
-            self.surface.items(kind).is_empty() && views.all(Vec::is_empty)
+            // A list that needs a service may hold anything where it has one.
+            let error = self.report.listing_errors.get(&kind);
+            error.is_none_or(|it| it.error_code == Some(codes::METHOD_NOT_FOUND))
+                && self.surface.items(kind).is_empty()
+                && views.all(Vec::is_empty)
         };
         let has_no_templates = is_empty(ListKind::ResourceTemplates);
         let is_stateless = self.report.spec.era == Some(Era::Modern);
