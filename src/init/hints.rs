@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::last_words::{VARIABLE, endpoints_in};
 use super::placeholders::{self, is_credential};
 use super::project::{self, Hints, has};
+use super::subfolders;
 use crate::config::parse_jsonc;
 use crate::support::{files, is_loopback};
 use crate::text::{Pattern, is_listed};
@@ -15,10 +16,11 @@ const PLUGIN_ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";
 const FETCHERS: &str = "npx uvx bunx";
 /// The next word that is no option names the server's program.
 const RUNNERS: &str = "npx uvx bunx dlx run -m";
-const SCRIPTS: [&str; 5] = [".js", ".mjs", ".cjs", ".ts", ".py"];
+const SCRIPTS: [&str; 8] = [".js", ".mjs", ".cjs", ".ts", ".py", ".sh", ".rb", ".php"];
 const EXAMPLES: [&str; 4] = [".env.example", ".env.sample", ".env.template", ".dev.vars.example"];
 
 static UNSET: Pattern = Pattern::new(&["="], r"(?m)^(?:export )?([A-Z][A-Z0-9_]+)=");
+static SETTING: Pattern = Pattern::new(&["="], r#"(?m)^([A-Z][A-Z0-9_]+="?[\w-]+)"?(?:\s*$| +#)"#);
 static OF_SMITHERY: Pattern = Pattern::new(&["config."], r#"([A-Z][A-Z0-9_]+)['"]?: *config\."#);
 
 impl Hints {
@@ -27,7 +29,10 @@ impl Hints {
         let (mut hints, read) =
             (Self::default(), |name: &str| files::read_source(Path::new(name)).unwrap_or_default());
         hints.of_registry(&project::manifest("server.json").unwrap_or_default());
-        hints.of_client(&project::manifest(".mcp.json").unwrap_or_default(), true);
+        // One that git ignores is private, and a config is committed.
+        if subfolders::is_shared(".mcp.json") {
+            hints.of_client(&project::manifest(".mcp.json").unwrap_or_default(), true);
+        }
         let readmes = ["README.md", "readme.md", "Readme.md"].map(read);
         let readme = readmes.into_iter().find(|it| !it.is_empty()).unwrap_or_default();
         hints.of_readme(&readme);
@@ -35,8 +40,18 @@ impl Hints {
         for (pattern, text) in texts.iter().chain([&(&OF_SMITHERY, read("smithery.yaml"))]) {
             hints.mentioned.extend(pattern.spans(text).map(|at| text[at].to_owned()));
         }
+        for (_, text) in &texts {
+            let pairs = SETTING.spans(text).filter_map(|at| text[at].split_once('='));
+            pairs.for_each(|(name, value)| hints.add_setting(name, value.trim_matches('"')));
+        }
         let named = VARIABLE.spans(&readme).map(|at| readme[at].to_owned());
         hints.mentioned.extend(named.filter(|name| is_credential(name)));
+        // The server would find these here, and nowhere else.
+        let local = [".env", ".dev.vars"].map(read).join("\n");
+        let set_here = UNSET.spans(&local).map(|at| local[at].to_owned());
+        hints
+            .required
+            .extend(set_here.filter(|it| is_credential(it) || hints.mentioned.contains(it)));
         hints.mentioned.retain(|name| placeholders::variable(name).is_some());
         hints
     }
@@ -80,11 +95,7 @@ impl Hints {
             let words = Vec::from_iter(
                 [&server["command"]].into_iter().chain(words).filter_map(Value::as_str),
             );
-            let is_own = |word: &&str| {
-                word.contains(PLUGIN_ROOT)
-                    || (word.contains('/') && Path::new(word).is_relative() && has(word))
-            };
-            if is_runnable && words.iter().any(is_own) {
+            if is_runnable && runs_own_file(&words) {
                 let local = |word: &&str| {
                     word.replace(&format!("{PLUGIN_ROOT}/"), "").replace(PLUGIN_ROOT, ".")
                 };
@@ -96,9 +107,10 @@ impl Hints {
                 self.add_arguments(own_arguments(&words), is_listed(FETCHERS, words[0]));
             }
             self.has_stdio = true;
-            self.mentioned.extend(
-                server["env"].as_object().into_iter().flatten().map(|(name, _)| name.clone()),
-            );
+            for (name, value) in server["env"].as_object().into_iter().flatten() {
+                self.mentioned.push(name.clone());
+                value.as_str().filter(|_| !is_runnable).inspect(|it| self.add_setting(name, it));
+            }
         }
     }
 
@@ -115,6 +127,12 @@ impl Hints {
         }
     }
 
+    fn add_setting(&mut self, name: &str, value: &str) {
+        if placeholders::is_setting(name, value) {
+            self.settings.entry(name.to_owned()).or_insert(value.to_owned());
+        }
+    }
+
     fn add_url(&mut self, url: &Value) {
         let url = url.as_str().and_then(|it| url::Url::parse(it).ok());
         self.urls
@@ -122,9 +140,27 @@ impl Hints {
     }
 }
 
+fn is_script(word: &&str) -> bool {
+    SCRIPTS.iter().any(|end| word.ends_with(end))
+}
+
+/// A client's list also names other people's servers, which may be given a file of the project.
+fn runs_own_file(words: &[&str]) -> bool {
+    let Some((program, rest)) = words.split_first() else { return false };
+    let is_own =
+        |word: &&str| word.contains(PLUGIN_ROOT) || (Path::new(word).is_relative() && has(word));
+    let package = rest.iter().find(|word| !word.starts_with('-'));
+    if is_listed(FETCHERS, program) && package.is_some_and(|it| !is_listed("tsx ts-node", it)) {
+        return package.is_some_and(is_own);
+    }
+    match words.iter().copied().find(is_script) {
+        Some(script) => is_own(&script),
+        None => is_own(program) || rest.iter().any(|word| word.contains(PLUGIN_ROOT)),
+    }
+}
+
 /// What a README's command passes to the server itself.
 fn own_arguments<'w>(words: &'w [&'w str]) -> &'w [&'w str] {
-    let is_script = |word: &&str| SCRIPTS.iter().any(|end| word.ends_with(end));
     let after_option = |from: usize| (from..words.len()).find(|at| !words[*at].starts_with('-'));
     let runner = words.iter().position(|word| is_listed(RUNNERS, word));
     let program = match (words.iter().position(is_script), runner) {
@@ -204,6 +240,20 @@ mod tests {
         ] {
             let examples = of_snippet(command).examples;
             assert_eq!(examples.last().map_or(String::new(), |it| it.join(" ")), arguments);
+        }
+    }
+
+    #[test]
+    fn a_file_that_is_only_handed_to_a_server_makes_it_no_own() {
+        for (command, is_own) in [
+            ("node /elsewhere/a.js --db ./Cargo.toml", false),
+            ("uvx other --db ./Cargo.toml", false),
+            ("npx -y other --root ${CLAUDE_PLUGIN_ROOT}", false),
+            ("npx tsx ${CLAUDE_PLUGIN_ROOT}/a.ts", true),
+            ("uv run --directory ${CLAUDE_PLUGIN_ROOT} a", true),
+            ("python3 bench/run.py", true),
+        ] {
+            assert_eq!(runs_own_file(&Vec::from_iter(command.split(' '))), is_own, "{command}");
         }
     }
 

@@ -61,7 +61,8 @@ pub async fn run(arguments: InitArguments, console: &Console) -> Result<Exit, Er
         None => {
             let (server, audited) =
                 first_working(Server::all_of(arguments, &folder)?, &folder, console).await?;
-            let (text, config) = proof::config_of(&server, &folder)?;
+            // The address may have come from the server itself.
+            let (text, config) = safe_config_of(&server, &folder, console)?;
             write(&config.path, &text, force, console)?;
             (config, server, Some(audited))
         }
@@ -82,6 +83,17 @@ fn settings(config: &ConfigFile, console: &Console) -> Result<Settings, Error> {
     Settings::new(without_calls(), Some(config), &Variables::of_process(), console)
 }
 
+fn safe_config_of(
+    server: &Server,
+    folder: &Folder,
+    console: &Console,
+) -> Result<(String, ConfigFile), Error> {
+    let (text, config) = proof::config_of(server, folder)?;
+    // Reading the settings teaches the redactor what is secret.
+    settings(&config, console)?;
+    server.refuse_credentials(console.redactor()).map(|()| (text, config))
+}
+
 /// With its audit. If none works, the likeliest with its error, for the user to correct.
 async fn first_working(
     projects: Vec<Server>,
@@ -90,9 +102,7 @@ async fn first_working(
 ) -> Result<(Server, Outcome), Error> {
     let mut failure = None;
     for mut project in projects.iter().take(MOST_PROJECTS).cloned() {
-        // Reading the settings teaches the redactor what is secret.
-        settings(&proof::config_of(&project, folder)?.1, console)?;
-        project.refuse_credentials(console.redactor())?;
+        safe_config_of(&project, folder, console)?;
         let mut server = match Box::pin(proof::working(&mut project, folder, console)).await {
             Ok(server) => server,
             Err(error) => {
@@ -108,25 +118,7 @@ async fn first_working(
                 continue;
             }
         };
-        let others = Vec::from_iter(
-            projects
-                .iter()
-                .filter(|it| it.folder != server.folder && !it.folder.is_empty())
-                .filter(|it| !server.toolchain.builds_on.contains(&it.folder))
-                .filter(|it| !it.folder.contains("client"))
-                .take(5)
-                .map(|it| &*it.folder),
-        );
-        if !others.is_empty() {
-            say(
-                &format!(
-                    "Chose {}. For another server, run `mcpscore init` in its folder, such as {}",
-                    if server.folder.is_empty() { "this folder" } else { &server.folder },
-                    others.join(", ")
-                ),
-                console,
-            )?;
-        }
+        name_the_others(&server, &projects, console)?;
         if server.refuses_resources {
             console.warn(
                 "resources/list fails, so resources are not gated. If it needs a real service, \
@@ -150,6 +142,26 @@ async fn first_working(
     failure.ok_or_else(|| {
         Error::usage("found no server", "Name it, as in `mcpscore init --stdio COMMAND`.")
     })
+}
+
+fn name_the_others(chosen: &Server, all: &[Server], console: &Console) -> Result<(), Error> {
+    let mut others = Vec::from_iter(all.iter().map(|it| &it.folder));
+    others.retain(|it| {
+        !(it.is_empty() || it.contains("client") || chosen.toolchain.builds_on.contains(it))
+            && **it != chosen.folder
+    });
+    if others.is_empty() {
+        return Ok(());
+    }
+    let folder = if chosen.folder.is_empty() { "this folder" } else { &chosen.folder };
+    let some = Vec::from_iter(others.iter().take(5).map(|it| it.as_str())).join(", ");
+    let count = others.len() + 1;
+    say(
+        &format!(
+            "Chose {folder}, of {count} servers. For another, run `mcpscore init` in its folder, such as {some}"
+        ),
+        console,
+    )
 }
 
 /// The config with its plan. One that has a plan already is kept as it is.

@@ -15,7 +15,9 @@ const COREPACK: [&str; 2] =
     ["command -v corepack || npm install --global corepack", "corepack enable"];
 const BUN: &str = "npm install --global bun";
 const USUAL_FILES: &str = "server.js server.mjs index.js index.mjs src/server.js src/index.js \
-    server.ts index.ts src/server.ts src/index.ts";
+    server.ts index.ts src/server.ts src/index.ts src/main.ts";
+/// Tried last. Alone they are no sign of a server.
+const OTHER_SCRIPTS: [&str; 5] = ["start:stdio", "start:http", "serve", "server", "dev"];
 const LOCK_FILES: [(&str, &str, &str); 6] = [
     ("pnpm-lock.yaml", "pnpm", "pnpm install --frozen-lockfile"),
     ("yarn.lock", "yarn", "yarn install --frozen-lockfile"),
@@ -62,9 +64,8 @@ fn needs(manifest: &Value, package: &str) -> bool {
 
 /// Likeliest first.
 fn commands(manifest: &Value, folder: &Folder) -> Vec<Vec<String>> {
-    if web_framework(manifest) == Some("wrangler") {
-        return vec![words("npm exec --no -- wrangler dev --port 8787")];
-    }
+    let worker = (web_framework(manifest) == Some("wrangler"))
+        .then(|| words("npm exec --no -- wrangler dev --port 8787"));
     let has_bun = lock_file(folder).is_some_and(|(_, (_, manager, _))| manager == "bun");
     let running = |path: &str| match path.ends_with(".ts") {
         true if has_bun => owned(&["bun", path]),
@@ -77,18 +78,23 @@ fn commands(manifest: &Value, folder: &Folder) -> Vec<Vec<String>> {
     // `npm init` writes a `main` whether or not there is such a file.
     let main = manifest["main"].as_str().filter(|path| has(path) || is_built(manifest));
     let usual = USUAL_FILES.split_whitespace().find(|path| has(path));
-    let start = manifest["scripts"]["start"].as_str().map(started);
-    [bin.map(running), start, main.map(running), usual.map(running)].into_iter().flatten().collect()
+    let of_script = |name: &str| Some(started(name, manifest["scripts"][name].as_str()?));
+    let all = [worker, bin.map(running), of_script("start"), main.map(running), usual.map(running)];
+    let mut commands = Vec::from_iter(all.into_iter().flatten());
+    if !commands.is_empty() {
+        commands.extend(OTHER_SCRIPTS.into_iter().filter_map(of_script));
+    }
+    commands
 }
 
 /// Without `--silent`, npm prints a banner into the protocol's stream.
-fn started(script: &str) -> Vec<String> {
+fn started(name: &str, script: &str) -> Vec<String> {
     let is_plain = script.starts_with("node ") && !script.contains(['&', '|', ';', '$', '<', '>']);
-    let plain = shlex::split(script).filter(|_| is_plain);
-    let mut command = plain.unwrap_or_else(|| words("npm run --silent start"));
     // A checkout has no such file.
-    command.retain(|word| word != "--env-file=.env");
-    command
+    let script = script.replace("--env-file=.env ", "").replace("--env-file .env ", "");
+    shlex::split(&script)
+        .filter(|_| is_plain)
+        .unwrap_or_else(|| owned(&["npm", "run", "--silent", name]))
 }
 
 fn is_built(manifest: &Value) -> bool {
@@ -204,6 +210,8 @@ pub(super) fn web_urls() -> Vec<String> {
 }
 
 fn web_framework(manifest: &Value) -> Option<&'static str> {
-    let used = ["next", "wrangler"].into_iter().find(|name| needs(manifest, name));
+    let is_worker = ["wrangler.json", "wrangler.jsonc", "wrangler.toml"].into_iter().any(has);
+    let mut frameworks = ["next"].into_iter().chain(is_worker.then_some("wrangler"));
+    let used = frameworks.find(|name| needs(manifest, name));
     used.filter(|_| manifest["bin"].is_null())
 }

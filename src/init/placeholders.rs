@@ -14,6 +14,17 @@ pub(super) fn variable(name: &str) -> Option<NamedValue> {
     value_of(name).map(|value| NamedValue::literal(name, value))
 }
 
+/// Whether an example's value is better than a made-up one, which a list of choices would refuse.
+pub(super) fn is_setting(name: &str, value: &str) -> bool {
+    let redactor = Redactor::default();
+    masking::hide_variable(name, value, &redactor);
+    !value.is_empty()
+        && value.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+        && !(is_credential(name) || is_named(value, "your"))
+        && value_of(name).is_none_or(|made_up| made_up == PLACEHOLDER)
+        && masking::credentials_in(&[], &[(name, value)], &redactor).is_empty()
+}
+
 /// The option with its value. None where [`variable`] has none.
 pub(super) fn option(flag: &str) -> Option<[String; 2]> {
     Some([flag.to_owned(), value_of(&flag.to_uppercase())?.to_owned()])

@@ -1,5 +1,6 @@
 //! A server's project: its folder, how the server is reached, and what a job needs to run it.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -9,7 +10,7 @@ use crate::collect::repository::Repository;
 use crate::config::options::{Command, LimitOptions, NamedValue};
 use crate::support::{Error, files};
 
-const MOST_OTHERS: usize = 4;
+const MOST_OTHERS: usize = 7;
 
 #[derive(Clone, Default)]
 pub(super) struct Server {
@@ -46,6 +47,8 @@ pub(super) struct Hints {
     pub required: Vec<String>,
     /// Variables that it reads, and may not need.
     pub mentioned: Vec<String>,
+    /// The examples' values that are plain settings, such as a region or a port.
+    pub settings: BTreeMap<String, String>,
     /// On loopback.
     pub urls: Vec<String>,
     /// Less sure, since a README may speak of any server.

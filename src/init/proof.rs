@@ -55,7 +55,16 @@ pub(super) async fn working(
         console.warn("the lock file does not install as it is, so `build` does not insist on it");
         *project = lenient;
     }
-    let (failed, error) = match first_to_work(project.ways(), folder, console).await {
+    let mut tried = first_to_work(project.ways(), folder, console).await;
+    if tried.as_ref().is_err_and(|failure| cannot_load(&output_of(&failure.1, console)))
+        && let Some(updating) = project.with_a_new_lock()
+        && build(&updating, folder, console).await.is_ok()
+    {
+        console.warn("uv.lock lacked a dependency, so `build` has updated it");
+        *project = updating;
+        tried = first_to_work(project.ways(), folder, console).await;
+    }
+    let (failed, error) = match tried {
         Ok(way) => return Ok(without_needless_guesses(way, project, folder, console).await),
         Err(failure) => *failure,
     };
@@ -122,8 +131,7 @@ async fn first_to_work(
             Err(Failure::ListHangs(error)) => return Err(Box::new((way, error))),
             Err(Failure::Other(error)) => error,
         };
-        let lines = error.excerpt(console.redactor());
-        let output = Vec::from_iter(lines.iter().map(|line| line.unescaped())).join("\n");
+        let output = output_of(&error, console);
         if let Some(better) = way.with_placeholders(&asked_for(&output)) {
             // Whatever else is tried will need them too.
             for other in &mut ways {
@@ -177,6 +185,11 @@ async fn first_to_work(
     Err(Box::new(first_failure.unwrap_or_else(untried)))
 }
 
+fn output_of(error: &Error, console: &Console) -> String {
+    let lines = error.excerpt(console.redactor());
+    Vec::from_iter(lines.iter().map(|line| line.unescaped())).join("\n")
+}
+
 async fn build(project: &Server, folder: &Folder, console: &Console) -> Result<(), Error> {
     let (config, variables) = (config_of(project, folder)?.1, Variables::of_process());
     let settings = Settings::new(Options::default(), Some(&config), &variables, console)?;
@@ -212,7 +225,8 @@ async fn attempt(
             failed("asks to sign in", "Set MCPSCORE_TOKEN to a token that it accepts.").into()
         }
         _ if is_partial || items > 0 => {
-            let refuses_resources = seen.is_some_and(|it| it.resources().is_refused());
+            let refuses_resources =
+                seen.is_some_and(|it| it.resources().is_refused() || it.templates().is_refused());
             return Ok((Server { refuses_resources, ..way.clone() }, items));
         }
         Some(tools) if tools.timed_out() => Failure::ListHangs(failed(

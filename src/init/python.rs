@@ -174,7 +174,11 @@ fn commands(manifest: &Value, environment: Environment) -> Vec<Vec<String>> {
             of_file(&format!("{path}/{module}.py"), &whole, python(&["-m", &whole]))
         };
         let as_module = has(&format!("{path}/__main__.py")).then(|| python(&["-m", name]));
-        [as_module, has_main.then(|| calling(name, "main")), of_module("server"), of_module("main")]
+        // A folder of scripts is no package, and they import each other by bare names.
+        let script =
+            Some(format!("{path}/server.py")).filter(|it| has(it)).map(|it| python(&[&it]));
+        let by_main = has_main.then(|| calling(name, "main"));
+        [as_module, by_main, of_module("server"), of_module("main"), script]
     });
     let files = server_files();
     let files = files.iter().map(|path| running(path));

@@ -32,6 +32,12 @@ pub(super) fn files_named(top: &Path, names: &[&str]) -> Vec<String> {
         .collect()
 }
 
+/// Whether a file of this name is here, and git does not ignore it.
+pub(super) fn is_shared(name: &str) -> bool {
+    let mut walk = ignore::WalkBuilder::new(".");
+    walk.max_depth(Some(1)).hidden(false).build().flatten().any(|it| it.file_name() == name)
+}
+
 /// The folders whose manifest names an MCP SDK, likeliest first.
 pub(super) fn with_an_sdk() -> Vec<String> {
     let manifests = ["package.json", "pyproject.toml", "requirements.txt", "go.mod", "Cargo.toml"];

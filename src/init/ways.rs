@@ -6,6 +6,7 @@ use super::placeholders::{self, is_credential};
 use super::project::{Server, words};
 use crate::config::options::NamedValue;
 
+const KEEPS_THE_LOCK: &str = "UV_FROZEN";
 const MOST_EXAMPLES: usize = 4;
 /// A server that takes any word, as the name of an account, is not to be given `stdio` for it.
 const USUAL_ARGUMENTS: [&str; 8] =
@@ -47,7 +48,9 @@ impl Server {
             ways.extend(ways.first().and_then(|first| first.with_placeholders(names)));
         }
         ways.extend(hints.examples.iter().take(MOST_EXAMPLES).map(with));
-        ways.extend(USUAL_ARGUMENTS.map(|more| with(&words(more))));
+        if base.command.iter().all(|word| word != "wrangler") {
+            ways.extend(USUAL_ARGUMENTS.map(|more| with(&words(more))));
+        }
         ways.into()
     }
 
@@ -81,16 +84,25 @@ impl Server {
         }
         if self.command.first().is_some_and(|it| it == "uv") {
             // `uv run` would rewrite it too.
-            server.env.push(NamedValue::literal("UV_FROZEN", "1"));
+            server.env.push(NamedValue::literal(KEEPS_THE_LOCK, "1"));
         }
         let differs = server.toolchain.prepare != self.toolchain.prepare;
         (differs && !self.toolchain.is_given).then_some(server)
     }
 
+    /// uv installs what a stale lock lacks only by updating it. None if that is not the case.
+    pub(super) fn with_a_new_lock(&self) -> Option<Self> {
+        let mut server = self.clone();
+        server.env.remove(self.env.iter().position(|it| it.name == KEEPS_THE_LOCK)?);
+        server.toolchain.prepare.iter_mut().for_each(|it| *it = it.replace(" --frozen", ""));
+        Some(server)
+    }
+
     /// None if it has them all already.
     pub(super) fn with_placeholders(&self, names: &[String]) -> Option<Self> {
         let mut server = self.clone();
-        for variable in names.iter().filter_map(|name| placeholders::variable(name)) {
+        let shown = |name: &String| Some(NamedValue::literal(name, self.hints.settings.get(name)?));
+        for variable in names.iter().filter_map(|it| shown(it).or(placeholders::variable(it))) {
             if server.env.iter().all(|it| it.name != variable.name) {
                 server.env.push(variable);
             }

@@ -35,7 +35,10 @@ fn each_kind_of_project_gets_its_command_and_toolchain() {
     let wrapper = r#"{"bin": "fetched.js", "keywords": ["mcp"]}"#;
     let library = "[project]\nname = 'a'\nscripts.a = 'a:b'\noptional-dependencies.ai = ['mcp>1']";
     let with_keys = r#"{"scripts": {"start": "node --env-file=.env a.js"}}"#;
-    let cases: [(Files, &str, &str); 13] = [
+    let worker = r#"{"scripts": {"start": "node a.js"}, "devDependencies": {"wrangler": "4"}}"#;
+    let cases: [(Files, &str, &str); 15] = [
+        (&[("package.json", worker), ("wrangler.toml", "")], "wrangler", "npm install"),
+        (&[("package.json", worker)], r#"command = ["node", "a.js"]"#, "npm install"),
         (&[("package.json", with_keys)], r#"["node", "a.js"]"#, "npm install"),
         (&[("main.py", "app = FastAPI()\napp.mount(a)\n")], r#""uvicorn", "main:app""#, "pip"),
         (&[("pyproject.toml", library), ("uv.lock", "")], "uv", "sync --locked --extra ai"),
@@ -237,8 +240,7 @@ fn an_argument_comes_from_the_readme_or_from_the_servers_complaint() {
 fn a_server_whose_resources_need_a_service_gets_a_gate_on_the_rest() {
     let serving = |mut mcp: Mcp| {
         mcp.greeting["capabilities"]["resources"] = serde_json::json!({});
-        let fails =
-            r#"*'"resources/list"'*) answer '"error":{"code":-32603,"message":"No db"}' ;;"#;
+        let fails = r#"*'"resources/'*) answer '"error":{"code":-32603,"message":"No db"}' ;;"#;
         shell_server(&mcp, "", fails)
     };
     let project = Project::new().with_file("server.sh", serving(Mcp::sound()));
@@ -248,6 +250,8 @@ fn a_server_whose_resources_need_a_service_gets_a_gate_on_the_rest() {
     project.run(&["--no-config", "--fail-under", "1", "--stdio", "sh", "server.sh"]).exits(3);
     project.write("server.sh", serving(Mcp::with_tools([])));
     assert!(project.run(&[]).exits(3).stdout.contains("item_removed"));
+    project.write("server.sh", shell_server(&Mcp::sound(), "", ""));
+    assert!(project.run(&[]).exits(3).stdout.contains("capability_removed"));
 }
 
 #[cfg(unix)]
@@ -261,6 +265,28 @@ fn a_key_in_a_clients_list_stays_out_of_the_config() {
     project.run(&["init"]).exits(0);
     let config = project.read("mcpscore.toml");
     assert!(config.contains(r#""attach", "placeholder", "--token=placeholder"]"#), "{config}");
+}
+
+#[cfg(unix)]
+#[test]
+fn what_only_this_checkout_has_is_not_relied_on() {
+    let project = plugin(r#"[ -n "$NOTES_KEY" ] || . ./.env"#, "").with_file(".env", "NOTES_KEY=a");
+    project.run(&["init"]).exits(0);
+    assert!(project.read("mcpscore.toml").contains(r#""NOTES_KEY" = "placeholder""#));
+
+    let project = plugin("", "").with_file(".gitignore", ".mcp.json").with_file(".git/HEAD", "");
+    project.run(&["init"]).exits(1).complains("found no server");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_required_setting_gets_the_value_of_its_example() {
+    let needs = r#"[ "$NOTES_REGION$NOTES_PORT${NOTES_KEY:+.}" = eu-west5432. ] ||
+        { echo NOTES_REGION, NOTES_PORT and NOTES_KEY are required >&2; exit 1; }"#;
+    let example = "NOTES_REGION=eu-west # or us-east\r\nNOTES_PORT=\"5432\"\r\nNOTES_KEY=abc\r\n";
+    let project = plugin(needs, "").with_file(".env.example", example);
+    project.run(&["init"]).exits(0);
+    assert!(project.read("mcpscore.toml").contains(r#""NOTES_KEY" = "placeholder""#));
 }
 
 #[test]
