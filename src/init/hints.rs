@@ -8,15 +8,17 @@ use super::last_words::{VARIABLE, endpoints_in};
 use super::placeholders::{self, is_credential};
 use super::project::{self, Hints, has};
 use super::subfolders;
-use crate::config::parse_jsonc;
+use crate::config::{masking, parse_jsonc};
 use crate::support::{files, is_loopback};
-use crate::text::{Pattern, is_listed};
+use crate::text::secrets::{is_secret_setting, looks_secret};
+use crate::text::{Pattern, Redactor, is_listed};
 
 const PLUGIN_ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";
 const FETCHERS: &str = "npx uvx bunx";
 /// The next word that is no option names the server's program.
 const RUNNERS: &str = "npx uvx bunx dlx run -m";
 const SCRIPTS: [&str; 8] = [".js", ".mjs", ".cjs", ".ts", ".py", ".sh", ".rb", ".php"];
+const LOCAL: [&str; 2] = [".env", ".dev.vars"];
 const EXAMPLES: [&str; 4] = [".env.example", ".env.sample", ".env.template", ".dev.vars.example"];
 
 static UNSET: Pattern = Pattern::new(&["="], r"(?m)^(?:export )?([A-Z][A-Z0-9_]+)=");
@@ -47,7 +49,7 @@ impl Hints {
         let named = VARIABLE.spans(&readme).map(|at| readme[at].to_owned());
         hints.mentioned.extend(named.filter(|name| is_credential(name)));
         // The server would find these here, and nowhere else.
-        let local = [".env", ".dev.vars"].map(read).join("\n");
+        let local = LOCAL.map(read).join("\n");
         let set_here = UNSET.spans(&local).map(|at| local[at].to_owned());
         hints
             .required
@@ -137,6 +139,20 @@ impl Hints {
         let url = url.as_str().and_then(|it| url::Url::parse(it).ok());
         self.urls
             .extend(url.filter(|it| is_loopback(it) && it.query().is_none()).map(String::from));
+    }
+}
+
+/// A server that fails may print what it has read from these files in `folder`.
+pub(super) fn hide_local_secrets(folder: &str, redactor: &Redactor) {
+    for text in LOCAL.iter().filter_map(|name| files::read_source(&Path::new(folder).join(name))) {
+        for (name, value) in text.lines().filter_map(|line| line.split_once('=')) {
+            let value = value.trim().trim_matches(['"', '\'']);
+            let name = name.split_whitespace().last().unwrap_or_default();
+            // Masking more would give a baseline that later runs do not match.
+            if is_secret_setting(name, value) || looks_secret(value) || value.contains("://") {
+                masking::hide_variable(name, value, redactor);
+            }
+        }
     }
 }
 

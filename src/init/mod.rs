@@ -102,6 +102,9 @@ async fn first_working(
 ) -> Result<(Server, Outcome), Error> {
     let mut failure = None;
     for mut project in projects.iter().take(MOST_PROJECTS).cloned() {
+        for place in [".", &project.folder] {
+            hints::hide_local_secrets(place, console.redactor());
+        }
         safe_config_of(&project, folder, console)?;
         let mut server = match Box::pin(proof::working(&mut project, folder, console)).await {
             Ok(server) => server,

@@ -109,7 +109,7 @@ fn lock_file(folder: &Folder) -> Option<(String, (&'static str, &'static str, &'
 
 fn toolchain(manifest: &Value, command: &[String], folder: &Folder) -> Toolchain {
     let (lock_path, (_, manager, install)) =
-        lock_file(folder).unwrap_or((String::new(), ("", "npm", "npm install")));
+        lock_file(folder).unwrap_or((String::new(), ("", "npm", "npm install --no-save")));
     let is_modern_yarn = manager == "yarn" && folder.nearest(".yarnrc.yml").is_some();
     let install = if is_modern_yarn { "yarn install --immutable" } else { install };
     // In a workspace, npm installs everything only from the folder of the lock file.

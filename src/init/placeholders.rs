@@ -72,6 +72,7 @@ fn value_of(name: &str) -> Option<&'static str> {
         {
             return None;
         }
+        () if is_credential(name) => PLACEHOLDER,
         () if has_word("url uri") && name.contains("NEO4J") => "bolt://placeholder.invalid",
         () if has_word("url uri") && has_word("redis") => "redis://placeholder.invalid",
         () if has_word("url uri") && name.contains("MONGO") => "mongodb://placeholder.invalid",

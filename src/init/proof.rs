@@ -106,17 +106,17 @@ async fn first_to_work(
     folder: &Folder,
     console: &Console,
 ) -> Result<Working, Box<(Server, Error)>> {
+    let key_of = |way: &Server| (way.url.clone(), way.command.clone(), way.env.len());
     let mut tried = Vec::new();
     let (mut first_failure, mut first_slow, mut listens) = (None, None, false);
     while let Some(way) = ways.pop_front().filter(|_| tried.len() < MOST_TRIES) {
-        let key = (way.url.clone(), way.command.clone(), way.env.len());
-        if tried.contains(&key) {
+        if tried.contains(&key_of(&way)) {
             continue;
         }
         let compiles = way.toolchain.starts_slowly && tried.is_empty();
         let usual = if compiles { PATIENCE_WITH_A_COMPILER } else { PATIENCE };
         let patience = way.limits.startup_timeout.unwrap_or(usual);
-        tried.push(key);
+        tried.push(key_of(&way));
         let began = Instant::now();
         let error = match attempt(&way, patience, folder, console).await {
             Ok(working) => {
@@ -132,7 +132,8 @@ async fn first_to_work(
             Err(Failure::Other(error)) => error,
         };
         let output = output_of(&error, console);
-        if let Some(better) = way.with_placeholders(&asked_for(&output)) {
+        let better = way.with_placeholders(&asked_for(&output));
+        if let Some(better) = better.filter(|it| !tried.contains(&key_of(it))) {
             // Whatever else is tried will need them too.
             for other in &mut ways {
                 *other = other.with_placeholders(&asked_for(&output)).unwrap_or(other.clone());

@@ -274,6 +274,10 @@ fn what_only_this_checkout_has_is_not_relied_on() {
     project.run(&["init"]).exits(0);
     assert!(project.read("mcpscore.toml").contains(r#""NOTES_KEY" = "placeholder""#));
 
+    let project = plugin(r#". ./.env; echo "cannot use $K2" >&2; exit 1"#, "");
+    project.write(".env", "export K2='q7Zx91LmPw0Kd83Hs2Vb'\n");
+    project.run(&["init"]).exits(2).complains("cannot use [redacted]");
+
     let project = plugin("", "").with_file(".gitignore", ".mcp.json").with_file(".git/HEAD", "");
     project.run(&["init"]).exits(1).complains("found no server");
 }
