@@ -211,7 +211,7 @@ fn with_values(words: &[&str], replace: fn(&str, &str) -> Option<String>) -> Vec
             Some((flag, value)) if !is_literal(word) => {
                 kept.extend(replace(value, flag).map(|value| format!("{flag}={value}")));
             }
-            None if !is_literal(word) => kept.extend(replace(word, "").filter(|_| !is_flag)),
+            None if !is_literal(word) && !is_flag => kept.extend(replace(word, "")),
             joined => {
                 let takes_value = is_flag && joined.is_none();
                 match rest.next_if(|it| takes_value && !is_literal(it) && !it.starts_with('-')) {
@@ -252,6 +252,7 @@ mod tests {
             ("node /a/index.js mysql://me:pw@db/a", "mysql://placeholder.invalid/example"),
             ("python -m a start /Users/me/notes", "start ."),
             ("a-mcp --token <token>", "--token placeholder"),
+            ("a-mcp --apiUrl API_URL", "--apiUrl https://placeholder.invalid"),
             ("docker run -i --rm a", ""),
         ] {
             let examples = of_snippet(command).examples;

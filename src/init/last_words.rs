@@ -9,9 +9,14 @@ static COMPLAINT: Pattern = Pattern::new(
     r"(?i)requir|missing|not (?:set|found|defined|provided|configured)|must be|please|KeyError|env(?:ironment)? var",
 );
 static WITHOUT_A_SERVICE: Pattern = Pattern::new(&["--"], r"(--(?:demo|mock))(?:[^\w-]|$)");
+/// In the list of commands of a usage text.
+static SUBCOMMAND: Pattern = Pattern::new(
+    &["mcp"],
+    r"(?m)^ +((?:start|run|serve)-mcp(?:-server)?|mcp-(?:server|serve))(?: {2,}|$)",
+);
 static CANNOT_LOAD: Pattern =
     Pattern::new(&[], r"(?m)^(?:Import|ModuleNotFound|Syntax)Error\b|MODULE_NOT_FOUND");
-static OPTION: Pattern = Pattern::new(&["--"], r"--[a-z][a-z-]*[a-z]");
+static OPTION: Pattern = Pattern::new(&["--"], r"--[a-z][a-zA-Z-]*[a-zA-Z]");
 static LOCAL_URL: Pattern =
     Pattern::new(&["://"], r"http://(?:localhost|127\.0\.0\.1|0\.0\.0\.0):\d{2,5}[\w/-]*");
 static PORT: Pattern = Pattern::new(
@@ -37,9 +42,10 @@ pub(super) fn cannot_load(output: &str) -> bool {
     CANNOT_LOAD.is_match(output)
 }
 
-/// The options that they ask for, each with a placeholder, or the one that needs no service.
+/// The options that they ask for, each with a placeholder. Or else the one word that they offer:
+/// a subcommand that serves, or an option that needs no service.
 pub(super) fn options_asked_for(output: &str) -> Vec<String> {
-    if let Some(at) = WITHOUT_A_SERVICE.spans(output).next() {
+    if let Some(at) = SUBCOMMAND.spans(output).chain(WITHOUT_A_SERVICE.spans(output)).next() {
         return vec![output[at].to_owned()];
     }
     let complaints = output.lines().filter(|line| COMPLAINT.is_match(line));
@@ -99,5 +105,7 @@ mod tests {
         let commander = "required option '--api-key <key>' not specified. Please see --help";
         assert_eq!(options_asked_for(commander), ["--api-key", "placeholder"]);
         assert_eq!(options_asked_for("--dsn is required. Or use --demo."), ["--demo"]);
+        let usage = "Commands:\n  install-mcp  Installs it\n  start-mcp-server  Starts it";
+        assert_eq!(options_asked_for(usage), ["start-mcp-server"]);
     }
 }

@@ -27,7 +27,7 @@ pub(super) fn is_setting(name: &str, value: &str) -> bool {
 
 /// The option with its value. None where [`variable`] has none.
 pub(super) fn option(flag: &str) -> Option<[String; 2]> {
-    Some([flag.to_owned(), value_of(&flag.to_uppercase())?.to_owned()])
+    Some([flag.to_owned(), value_of(&as_variable(flag))?.to_owned()])
 }
 
 /// For what a README shows as an argument. `flag` is empty if it follows none.
@@ -38,7 +38,7 @@ pub(super) fn in_place_of(example: &str, flag: &str) -> Option<String> {
     }
     let is_path = example.starts_with(['/', '~', '.']) || is_named(example, "path folder dir");
     let is_database = [".db", ".sqlite", ".sqlite3"].iter().any(|end| example.ends_with(end));
-    let value = match value_of(&flag.to_uppercase())? {
+    let value = match value_of(&as_variable(flag))? {
         // SQLite would create the file.
         _ if is_database => ":memory:",
         PLACEHOLDER if is_path => ".",
@@ -59,6 +59,10 @@ pub(super) fn without_credentials(mut command: Vec<String>) -> Vec<String> {
         command[at] = if flag.is_empty() { value } else { format!("{flag}={value}") };
     }
     command
+}
+
+fn as_variable(flag: &str) -> String {
+    words_and_acronyms(flag).join("_").to_uppercase()
 }
 
 /// None for a name that a made-up value would only mislead, such as a port or a switch.

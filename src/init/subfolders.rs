@@ -14,7 +14,7 @@ const ASIDE: &str = "bench benchmarks demo demos e2e example examples fixtures n
 
 static SDK: Pattern = Pattern::new(
     &[],
-    r#"modelcontextprotocol|mcp-go|mcp-handler|mcp-framework|mcp-adapter|"(?:x|t)mcp"|fastmcp|rmcp|(?m:^\s*|["'])mcp\b\s*(?:\[|[<>=~"']|(?m:$))"#,
+    r#"modelcontextprotocol|mcp-go|mcp-handler|mcp-framework|mcp-adapter|"(?:x|t)mcp"|fastmcp|rmcp|\[mcp\]|(?m:^\s*|["'])mcp\b\s*(?:\[|[<>=~"']|(?m:$))"#,
 );
 
 /// Each file of one of these `names` below `top`, with forward slashes.

@@ -284,6 +284,17 @@ fn what_only_this_checkout_has_is_not_relied_on() {
 
 #[cfg(unix)]
 #[test]
+fn a_variable_of_any_name_can_have_a_placeholder() {
+    let needs = r#"[ -n "$CLIENT_SECRET" ] || { echo Set CLIENT_SECRET >&2; exit 1; }"#;
+    let project = plugin(needs, "");
+    project.run(&["init", "--env", "TOKEN=dummy"]).exits(0);
+    project.run(&[]).exits(0);
+    project.write("mcpscore.toml", project.read("mcpscore.toml").replace("dummy", "sunshine"));
+    project.run(&[]).exits(1).complains("holds no credential");
+}
+
+#[cfg(unix)]
+#[test]
 fn a_required_setting_gets_the_value_of_its_example() {
     let needs = r#"[ "$NOTES_REGION$NOTES_PORT${NOTES_KEY:+.}" = eu-west5432. ] ||
         { echo NOTES_REGION, NOTES_PORT and NOTES_KEY are required >&2; exit 1; }"#;

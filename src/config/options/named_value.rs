@@ -102,7 +102,7 @@ impl Source {
         let is_credential = ["authorization", "token", "client_secret"]
             .contains(&&*entry.key.to_lowercase())
             || (value.len() > LONGEST_PLACEHOLDER && secrets::is_credential(entry.key, &value));
-        if is_credential && !value.is_empty() {
+        if is_credential && !["", "dummy", "placeholder"].contains(&value.as_str()) {
             return Err(entry.problem(&format!("a config holds no credential; {BY_VARIABLE}")));
         }
         Ok(Self::Literal(value))
